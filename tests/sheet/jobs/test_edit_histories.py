@@ -105,15 +105,35 @@ def test_swapped_results_stay_with_their_rows_however_these_are_named(job, into,
             assert row[place] == result or row is one or row is other
 
 
-def test_a_typed_cluster_is_still_typed_after_a_run_that_agrees_with_it():
-    history = History("cluster", gradebook(30))
-    wanted = run_job("cluster", sheet(history.rows), {"k": 4}).columns[0].cells.cells()
+@pytest.mark.parametrize("most_recorded", [10, 100])
+@pytest.mark.parametrize("edit", ["none", "sorted", "renamed", "twins", "cleared"])
+def test_a_typed_cluster_is_still_typed_after_runs_that_agree_with_it(edit, most_recorded, monkeypatch):
+    monkeypatch.setattr("xl_kmeans.sheet.jobs.result_plan.MOST_RECORDED_ROWS", most_recorded)
+    rows = gradebook(30)
+    rows += [list(row) for row in rows[1:]] if edit == "twins" else []
+    wanted = run_job("cluster", sheet(rows), {"k": 4}).columns[0].cells.cells()
+    history, row = History("cluster", rows), rows[wanted.index(4)]
     history.run({"k": 2})
-    row = history.rows[wanted.index(4)]
     row[5] = 4.0
-    for k in (4, 2):
-        history.run({"k": k})
-    assert row[5] == 4
+    for _ in range(2):
+        history.run({"k": 4})
+    rows[1:] = rows[:0:-1] if edit == "sorted" else rows[1:]
+    row[0], row[5] = "Renamed" if edit == "renamed" else row[0], None if edit == "cleared" else row[5]
+    history.run({"k": 2})
+    assert [it is row for it in rows[1:] if it[5] > 2] == ([] if edit == "cleared" else [True])
+
+
+@pytest.mark.parametrize("most_recorded", [10, 100])
+def test_a_typed_grade_that_a_run_agreed_with_outlasts_a_corrected_mark(most_recorded, monkeypatch):
+    monkeypatch.setattr("xl_kmeans.sheet.jobs.result_plan.MOST_RECORDED_ROWS", most_recorded)
+    history = History("grade", gradebook(30))
+    typed = run_job("grade", sheet(history.rows), {"weights": "5,1,1"}).columns[1].cells.cell(3)
+    history.run({})
+    history.rows[3][6] = typed
+    history.run({"weights": "5,1,1"})
+    history.rows[3][2] -= 20
+    history.run({})
+    assert history.rows[3][6] == typed
 
 
 def sorted_without_results(rows):

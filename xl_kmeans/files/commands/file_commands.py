@@ -28,7 +28,7 @@ from xl_kmeans.sheet.jobs.job import Frozen
 from xl_kmeans.sheet.jobs.run_job import RUN_OPTIONS
 from xl_kmeans.sheet.options.job_options import choose
 from xl_kmeans.sheet.options.parsing import word
-from xl_kmeans.sheet.options.table_options import asked_language, switch_to_table_language
+from xl_kmeans.sheet.options.table_options import asked_language
 from xl_kmeans.sheet.tables.earlier_results import as_written
 
 _DONE = {"grade": "graded", "cluster": "clustered", "recalc": "recalculated", **{it: it for it in PLATFORMS}}
@@ -228,7 +228,6 @@ def _run(
     else:
         formulas, problems = find_formulas(opened)
         name = choose_sheet(opened, sheet, formulas)
-        switch_to_table_language(options, opened.grid(name), request.within)
         done = SheetJob(opened, name, formulas, _with_earlier_fit(request, source, name))
         switch_language(done.outcome.table.language)
         outcome, notes, jobs = done.outcome, done.notes(), set[str]()

@@ -1,6 +1,7 @@
 """The ordinary formulas that a run outdates: their stored values, and their references to our spills."""
 
 import contextlib
+import functools
 import itertools
 import re
 from collections import defaultdict
@@ -52,11 +53,11 @@ class OrdinaryFormulas:
         """
         if not changed:
             return []
-        references = References(self._workbook)
-        runs = ((Place(it, run.cells), _inputs_of_run(references, it, run)) for it, run in self._runs())
+        inputs = functools.cache(functools.partial(_inputs, References(self._workbook)))
+        runs = ((Place(it, run.cells), _inputs_of_run(inputs, it, run)) for it, run in self._runs())
         suspects = _reached(runs, changed)
         formulas = {it.place: it for it in self.where(lambda place, _: place in suspects)}
-        stale = _reached(((it.place, _inputs(references, it)) for it in formulas.values()), changed)
+        stale = _reached(((it.place, inputs(it)) for it in formulas.values()), changed)
         return [formulas[place] for place in sorted(stale)]
 
     def _runs(self) -> Iterator[tuple[str, FormulaRun]]:
@@ -80,11 +81,11 @@ def _reached(inputs: Iterable[tuple[Place, list[Place]]], changed: Sequence[Plac
     return reached
 
 
-def _inputs_of_run(references: References, sheet: str, run: FormulaRun) -> list[Place]:
+def _inputs_of_run(inputs: Callable[[Ordinary], list[Place]], sheet: str, run: FormulaRun) -> list[Place]:
     """At least all that it reads: in each column, from what its first formula reads to what its last does."""
     spans: defaultdict[tuple[str, int, int], list[Area]] = defaultdict(list)
     for formula in map(run.formula, {0, run.height - 1}):
-        for place in _inputs(references, Ordinary(Place(sheet, formula.cells), formula)):
+        for place in inputs(Ordinary(Place(sheet, formula.cells), formula)):
             spans[place.sheet, place.area.left, place.area.right].append(place.area)
     return [Place(name, bounding(areas)) for (name, *_), areas in spans.items()]
 

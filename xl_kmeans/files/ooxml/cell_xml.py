@@ -2,7 +2,7 @@
 
 import datetime
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import orjson
@@ -93,13 +93,6 @@ class CellWriter:
         styled = b' s="%d"' % style if style else b""
         xml = b'<:c r="%%b%%d"%b%b>%b</:c>' % (styled, attributes, content)
         return xml.replace(b"<:", b"<" + self._prefix).replace(b"</:", b"</" + self._prefix)
-
-
-def by_style(styles: Ints) -> Iterator[tuple[int, Ints]]:
-    """Each of these cells' styles, and which of the cells have it."""
-    order = np.argsort(styles, kind="stable")
-    for chosen in np.split(order, np.flatnonzero(np.diff(styles[order])) + 1) if len(order) else ():
-        yield styles.item(chosen[0]), chosen
 
 
 def _rows(keys: Ints) -> list[int]:

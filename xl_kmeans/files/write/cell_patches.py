@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xl_kmeans.core.base.arrays import Bools, Ints
+from xl_kmeans.core.base.arrays import Bools, Ints, by_value
 from xl_kmeans.core.base.messages import KMeansError
-from xl_kmeans.files.ooxml.cell_xml import CellWriter, by_style
+from xl_kmeans.files.ooxml.cell_xml import CellWriter
 from xl_kmeans.files.ooxml.markup import encode_text, escape
 from xl_kmeans.files.ooxml.row_stream import Batch, SheetStream, cell_keys, spliced
 from xl_kmeans.files.read.records import Formula
@@ -107,7 +107,7 @@ class Patcher:
         writer = CellWriter(batch.prefix, self.restyle)
         corner = write.area.top * SHEET_COLUMNS + write.area.left
         models = keys if write.style_from is None else cell_keys(keys // SHEET_COLUMNS, write.style_from)
-        for look, chosen in by_style(self._styles(batch, models)):
+        for look, chosen in by_value(self._styles(batch, models)):
             style = self.restyle(look, write.number_format) if write.number_format else look
             alike = cells.pick(chosen).spelled_out()
             xml = (writer.results if write.formula else writer.values)(keys[chosen], alike, style)
@@ -128,7 +128,7 @@ class Patcher:
 
     def _emptied(self, batch: Batch, cells: Bools) -> Iterator[_Cells]:
         writer, keys = CellWriter(batch.prefix, self.restyle), batch.keys[cells]
-        for style, chosen in by_style(batch.cell_styles(np.flatnonzero(cells))):
+        for style, chosen in by_value(batch.cell_styles(np.flatnonzero(cells))):
             yield _Cells(keys[chosen], writer.blanks(keys[chosen], style))
 
     def _stripped(self, batch: Batch, written: list[_Cells]) -> Iterator[_Cells]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from xl_kmeans.core.base.arrays import Objects
-from xl_kmeans.files.ooxml.cell_xml import CellWriter, by_style
+from xl_kmeans.core.base.arrays import Objects, by_value
+from xl_kmeans.files.ooxml.cell_xml import CellWriter
 from xl_kmeans.files.ooxml.row_stream import cell_keys
 from xl_kmeans.sheet.cells.address import Area
 from xl_kmeans.sheet.cells.cell_values import Cell
@@ -41,7 +41,7 @@ class ReportCells:
         keys, cells = cell_keys(rows, columns), _column(self.values[rows, columns])
         is_filled, xml = cells.filled(), np.full(len(keys), b"", dtype=object)
         writer = CellWriter(b"", lambda style, _: style)
-        for place, chosen in by_style(self.styles[rows, columns].astype(np.intp)):
+        for place, chosen in by_value(self.styles[rows, columns].astype(np.intp)):
             filled, blank, number = (
                 chosen[is_filled[chosen]],
                 chosen[~is_filled[chosen]],

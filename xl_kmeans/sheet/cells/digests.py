@@ -26,6 +26,10 @@ def cell_codes(column: Column) -> Codes:
     return codes
 
 
+def cell_code(cell: Cell) -> int:
+    return int(cell_codes(Column.of([cell]))[0])
+
+
 def row_codes(columns: Sequence[Codes]) -> Codes:
     """One code for each row, and 0 for a blank row."""
     codes = np.zeros(len(columns[0]), np.uint32)

@@ -2,13 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from xl_kmeans.core.base.arrays import Bools, Floats, Ints, Objects
+from xl_kmeans.core.base.arrays import Bools, Floats, Ints, Objects, by_value
 from xl_kmeans.core.base.limits import MAX_CELLS, MAX_ROWS
 from xl_kmeans.core.base.messages import KMeansError, tr
 from xl_kmeans.sheet.cells.address import SHEET_COLUMNS, Area, cell_address
@@ -215,7 +215,8 @@ class Grid:
         pieces: dict[int, list[tuple[Ints, Column]]] = {}
         while groups:
             keys, cells = groups.pop()
-            for place, chosen in _by_column(keys):
+            places = (keys & (SHEET_COLUMNS - 1)).astype(np.int16)  # NumPy sorts these by radix
+            for place, chosen in by_value(places):
                 pieces.setdefault(place, []).append(
                     (keys[chosen] // SHEET_COLUMNS - top, cells.pick(chosen).lean())
                 )
@@ -287,11 +288,3 @@ def check_size(rows: int, columns: int) -> None:
 
 def _end(rows: Ints | slice) -> int:
     return rows.stop if isinstance(rows, slice) else int(rows.max(initial=-1)) + 1
-
-
-def _by_column(keys: Ints) -> Iterator[tuple[int, Ints]]:
-    """Each column that these cells are in, and which of them are in it."""
-    places = (keys & (SHEET_COLUMNS - 1)).astype(np.int16)  # NumPy sorts these by radix
-    order = np.argsort(places, kind="stable")
-    for chosen in np.split(order, np.flatnonzero(np.diff(places[order])) + 1):
-        yield places.item(chosen[0]), chosen

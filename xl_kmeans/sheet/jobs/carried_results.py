@@ -11,8 +11,8 @@ from xl_kmeans.core.base.arrays import Bools, Ints
 from xl_kmeans.core.base.messages import KMeansError, listed, tr, tr_later
 from xl_kmeans.sheet.cells.address import bounding, cell_address
 from xl_kmeans.sheet.cells.cell_values import Cell, Rows, cell_text
-from xl_kmeans.sheet.cells.digests import cell_codes, digest
-from xl_kmeans.sheet.cells.grid import Column, Grid
+from xl_kmeans.sheet.cells.digests import cell_code, cell_codes, digest
+from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.cells.ownership import MAIN_RESULT, marked
 from xl_kmeans.sheet.fits.analysis import Analysis
 from xl_kmeans.sheet.fits.earlier_model import reading_for
@@ -90,7 +90,7 @@ def carried_results(
             told[_NOT_FOUND][was] = name
         elif (row := table.rows.item(index)) in overruled[at]:
             continue
-        elif was in successors and now[row] in (before[source[0] - rows.start], _code(cell)):
+        elif was in successors and now[row] in (before[source[0] - rows.start], cell_code(cell)):
             cells.setdefault(at, {})[row], told[_CARRIED][was] = cell, name
         else:
             where = tr(_TYPED, name=name, typed=cell_text(cell), cell=cell_address(*source))
@@ -147,10 +147,6 @@ def _typed(then: Evidence, areas: ResultAreas, rows: range) -> dict[int, Bools]:
         raise KMeansError(_UNREADABLE, cells=bounding(list(areas.values())).a1()) from None
     codes = result_codes(grid, places, rows)
     return {at: (it != by_rule[at]) & holds_result(it) for at, it in codes.items()}
-
-
-def _code(cell: Cell) -> int:
-    return int(cell_codes(Column.of([cell]))[0])
 
 
 def _name(table: Table, index: int) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from xl_kmeans.core.base.arrays import Bools
 from xl_kmeans.core.base.messages import KMeansError, in_every_language, listed, tr, tr_later
 from xl_kmeans.sheet.cells.address import Area, bounding, cell_address, column_letters
 from xl_kmeans.sheet.cells.cell_values import Cell, cell_text
-from xl_kmeans.sheet.cells.digests import cell_codes, digest
+from xl_kmeans.sheet.cells.digests import cell_code, cell_codes, digest
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.cells.ownership import (
     MAIN_RESULT,
@@ -88,10 +89,6 @@ class ResultPlan:
             differs[[row - self._first for row, place in self._typed if place == main.left]] = False
             self.contradicted = main if differs.any() else None
         self.columns.sort(key=lambda column: column.place)
-        for at, codes in enumerate(
-            self._codes
-        ):  # a typed cell must differ from the record, whatever it holds
-            codes[[row - self._first for row in self.typed_in(at)]] = 0
         self._name_results()
         if self._typed:
             cells = [cell_address(*cell) for cell in sorted(self._typed)]
@@ -122,11 +119,24 @@ class ResultPlan:
         return facts
 
     def record(self, options: Mapping[str, object], stated: Mapping[str, object]) -> RunRecord:
-        rows = ""
-        if len(self._table.rows) <= MOST_RECORDED_ROWS:
-            columns = [*self._evidence.marks(self._rows), *self._codes]
-            rows = packed([codes[self._table.rows - self._first] for codes in columns])
-        return RunRecord(options, [column.heading for column in self.columns], rows, stated=stated)
+        record = RunRecord(options, [column.heading for column in self.columns], stated=stated)
+        is_small, agreed = len(self._table.rows) <= MOST_RECORDED_ROWS, np.array(self._agreed()).T
+        marks = self._evidence.marks(self._rows) if is_small or agreed.size else []
+        if is_small:
+            indexes = self._table.rows - self._first
+            record = replace(record, rows=packed([codes[indexes] for codes in (*marks, *self._codes)]))
+        if agreed.size:
+            record = replace(record, agreed=packed([*(codes[agreed[0]] for codes in marks), *agreed]))
+        return record
+
+    def _agreed(self) -> list[tuple[int, int]]:
+        """The index and result of each typed cell that this run agrees with, so that it looks like ours."""
+        return [
+            (row - self._first, at)
+            for at, codes in enumerate(self._codes)
+            for row, cell in self.typed_in(at).items()
+            if cell_code(cell) == codes[row - self._first]
+        ]
 
     def _marked(self, mark: Mark) -> dict[str, int]:
         return marked(self._grid.own_results, self._job, mark)
@@ -311,10 +321,11 @@ class ResultPlan:
         for is_form in (False, True):
             if group := [column for column in self.columns if column.is_form == is_form]:
                 area = self.area._replace(left=group[0].place, right=group[-1].place + 1)
-                codes = [self._codes[at] for at in sorted(column.result for column in group)]
-                self.names[mark_name(self._job, "seal", self._evidence.seal(codes, self._rows, is_form))] = (
-                    area
-                )
+                codes = {at: self._codes[at].copy() for at in sorted(column.result for column in group)}
+                for at, it in codes.items():  # a typed cell must break the seal, whatever it holds
+                    it[[row - self._first for row in self.typed_in(at)]] = 0
+                seal = self._evidence.seal(list(codes.values()), self._rows, is_form)
+                self.names[mark_name(self._job, "seal", seal)] = area
                 self.names |= {} if is_form else {results_name(self._job): area}
 
 

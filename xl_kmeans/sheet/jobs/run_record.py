@@ -26,14 +26,13 @@ _CELL_CHARACTERS = 3_900
 class RunRecord:
     options: Mapping[str, object] = field(default_factory=dict)  # as they were given
     headings: Sequence[str] = ()  # of the columns that were written
-    rows: str = ""  # see `packed`; empty for a large table
+    rows: str = ""  # packed: the codes of each row's name, values and results; empty for a large table
     report: int = 0  # the digest of the report's other cells
     charts: int = 0
     stated: Mapping[str, object] = field(default_factory=dict)  # the options that stood in settings cells
     is_frozen: bool = False  # whether the run applied a model, which the report then holds
-
-    def row_codes(self, width: int) -> Codes:
-        return np.frombuffer(base64.b64decode(self.rows), "<u4").reshape(-1, width)
+    # Packed, for each typed cell that equals our result: its row's two codes and index, and which result.
+    agreed: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,11 @@ def is_unedited(report: EarlierReport) -> bool:
 
 
 def packed(columns: Sequence[Codes]) -> str:
-    """For each row, the codes of its name, of its values and of each of its results."""
     return base64.b64encode(np.column_stack(columns).astype("<u4").tobytes()).decode()
+
+
+def unpacked(text: str, width: int) -> Codes:
+    return np.frombuffer(base64.b64decode(text), "<u4").reshape(-1, width)
 
 
 def with_record(report: Report, record: RunRecord, title: Cell = None) -> Report:

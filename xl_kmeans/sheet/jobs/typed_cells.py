@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ from xl_kmeans.sheet.cells.grid import Column, Grid
 from xl_kmeans.sheet.cells.ownership import NOT_GRADED, marked
 from xl_kmeans.sheet.fits.model_table import read_model
 from xl_kmeans.sheet.jobs.job import Frozen, Job
-from xl_kmeans.sheet.jobs.run_record import EarlierReport
+from xl_kmeans.sheet.jobs.run_record import EarlierReport, unpacked
 from xl_kmeans.sheet.jobs.unrecorded_settings import stored_curve
 from xl_kmeans.sheet.tables.read_table import read_table
 from xl_kmeans.sheet.tables.table import Reading, Table
@@ -44,14 +44,25 @@ class Evidence:
 
     def typed(self, places: Mapping[int, int], rows: range, is_form: bool) -> dict[int, Bools] | None:
         """For each result column, which of these rows were typed in. None if nothing shows it."""
+        now, record = result_codes(self.table.grid, places, rows), self.report and self.report.record
+        typed = self._differing(now, places, rows, is_form)
+        if typed and record and record.agreed:
+            for index, at in _found_again(self.marks(rows), unpacked(record.agreed, _RESULTS + 2)):
+                if at in typed:
+                    typed[at][index] = now[at][index] != 0
+        return typed
+
+    def _differing(
+        self, now: ByResult, places: Mapping[int, int], rows: range, is_form: bool
+    ) -> dict[int, Bools] | None:
+        """The cells that do not hold the earlier run's result."""
         grid, record = self.table.grid, self.report and self.report.record
-        now = result_codes(grid, places, rows)
         is_sealed = (
             self.seal(list(now.values()), rows, is_form)
             in marked(grid.own_results, self.job.name, "seal").values()
         )
         if record and record.rows:
-            recorded = record.row_codes(_RESULTS + len(self.job.headings))
+            recorded = unpacked(record.rows, _RESULTS + len(self.job.headings))
             typed = _unrecorded(now, self.marks(rows), recorded, _KEY[self.job.name])
             # The record is out of date if a button stopped between its results and its report.
             if typed is None or is_form or not is_sealed:
@@ -188,6 +199,20 @@ def _unrecorded(now: ByResult, marks: list[Codes], recorded: Codes, key: int) ->
     if moved >= (2 if position else max(_FEWEST_MOVED, len(recorded) / 4)):
         return None
     return dict(zip(now, ((cells != was) & (cells != 0)).T, strict=True))
+
+
+def _found_again(marks: list[Codes], listed: Codes) -> Iterator[tuple[int, int]]:
+    """The row that each of `RunRecord.agreed` is in now, and its result. Of equal rows, it is the nearest."""
+    cells, left = np.column_stack(marks), set(range(len(listed)))
+    for by in ([_NAME, _VALUES], [_NAME], [_VALUES]):
+        likely = np.flatnonzero(np.isin(cells[:, by[-1]], listed[list(left), by[-1]]))
+        ours = _groups(cells, by, likely.tolist())
+        for code, entries in _groups(listed, by, left).items():
+            rows = ours.get(code, [])
+            for entry in entries if len(rows) == 1 or (rows and len(by) == 2) else ():
+                was, at = listed[entry, _RESULTS:].tolist()
+                yield rows[np.abs(np.subtract(rows, was)).argmin()], at
+                left.remove(entry)
 
 
 def _groups(codes: Codes, by: list[int], rows: Iterable[int]) -> dict[tuple[int, ...], list[int]]:
