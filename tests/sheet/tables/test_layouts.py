@@ -211,7 +211,7 @@ def test_several_tables_are_an_error_unless_one_is_pointed_at(picture, ranges, s
 def test_the_obvious_table_is_taken_with_a_note():
     table = read([*gradebook(), [], *cells("Band|From|To; A|90|100; B|80|90")], "grade")
     assert len(table.rows) == 24
-    assert "The table is at A1:F25; left out as apart from it: A27:C29." in table.notes
+    assert "The table is at A1:F25. Left out around it: A27:C29." in table.notes
 
 
 def test_excel_tables_that_touch_are_told_apart():

@@ -75,7 +75,7 @@ def test_a_few_codes_are_labels():
 def test_exclude_takes_headings_letters_and_row_labels():
     table = read_with(with_cells(["Yes", "No"]), "cluster", "exclude=omzet, D, k7")
     assert (table.names, len(table.rows)) == (("Bezoek",), 29)
-    assert "Columns left out as excluded: Omzet, Vraag." in table.notes
+    assert "Columns left out as asked: Omzet, Vraag." in table.notes
 
 
 NUMBERS = _random.choice(np.arange(13_000, 18_000), 30, replace=False).tolist()

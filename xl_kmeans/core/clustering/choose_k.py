@@ -132,7 +132,7 @@ def _choice(space: Space, sample: Space, fits: _Fits, allowed: Bools, settings: 
 
     if graph is None:
         scores = _elbows(mean_squares, sample.repeats.sum())[:most]
-        reason = tr_later("Of k up to {most}, {k} gains the most compared with any further cluster.")
+        reason = tr_later("Of k up to {most}, {k} is the sharpest elbow: further clusters add little.")
     else:
         scores = _eigengaps(graph)
         reason = tr_later("Of k up to {most}, {k} has the widest gap in the neighbour graph's eigenvalues.")
@@ -208,6 +208,8 @@ def _elbows(mean_squares: Floats, observations: float) -> Floats:
     later = np.maximum.accumulate(drops[:0:-1])[::-1]
     scores = np.zeros(len(mean_squares))
     scores[1 : judged - 1] = drops[:-1] / np.maximum(later, 1e-9) * np.arange(2, judged) ** _FAVOUR_FOR_MORE
+    # In clusters of a few rows, chance alone makes one drop twice the next.
+    scores[int(np.sqrt(observations)) :] /= 2
     if mean_squares[judged - 1] <= floor and 1 < judged <= observations / 2:
         scores[judged - 1] = np.inf  # a few rows that repeat
     return scores.round(9)

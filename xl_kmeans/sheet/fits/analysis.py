@@ -83,11 +83,23 @@ def each_group(selection: Selection, work: Callable[[Group], T]) -> tuple[T, ...
         try:
             results.append(work(group))
         except KMeansError as error:
-            if selection.by is None:
-                raise
-            group_title = f"{selection.by.name} {group.name}"
-            raise KMeansError("in {group}, {error}", group=group_title, error=error) from None
+            raise _with_its_group(error, selection, group) from None
     return tuple(results)
+
+
+def _with_its_group(error: KMeansError, selection: Selection, group: Group) -> KMeansError:
+    """If most rows were skipped, that is the likely cause."""
+    if 2 * len(skipped := group.rows[~group.kept]) >= len(group.rows):
+        error = KMeansError(
+            "{n:,} of {count:,} rows were skipped (the first: {why}; see missing), and then: {error}",
+            n=len(skipped),
+            count=len(group.rows),
+            why=selection.why_skipped(skipped[0]),
+            error=error,
+        )
+    if selection.by is None:
+        return error
+    return KMeansError("in {group}, {error}", group=f"{selection.by.name} {group.name}", error=error)
 
 
 def check_count(option: str, values: Sequence[float], names: Sequence[str]) -> None:

@@ -23,8 +23,8 @@ class Features:
     categories: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each one's name and levels
 
     @classmethod
-    def of(cls, table: Table, category_count: int) -> "Features":
-        categories = table.label_columns[:category_count]
+    def of(cls, table: Table) -> "Features":
+        categories = table.label_columns[: table.category_count]
         if not table.names and not categories:
             raise KMeansError("the table has no column of numbers; name its text columns in categories")
         for labels in categories:

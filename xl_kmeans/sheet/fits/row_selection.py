@@ -17,7 +17,7 @@ from xl_kmeans.sheet.tables.table import Labels, Table
 NAMED_IN_A_NOTE = 8
 NEW_LEVEL = -2  # the code of a category's value that a model does not know; a blank's is -1
 _GAP_NOTES = {
-    "partial": tr_later("{rows} placed by their other values, despite {values}: {cells}."),
+    "partial": tr_later("{rows} placed despite {values}: {cells}."),
     "skip": tr_later("{rows} skipped for {values}: {cells}."),
     "zero": tr_later("{values} counted as zero: {cells}."),
     "mean": tr_later("{values} replaced by the column's mean: {cells}."),
@@ -85,7 +85,7 @@ def select(table: Table, chosen: Chosen) -> Selection:
         gaps &= ~table.excused
     skipped = mistyped = np.zeros(len(gaps), dtype=bool)
     notes = []
-    categories = table.label_columns[: len(chosen["categories"] or ())] if missing == "partial" else ()
+    categories = table.label_columns[: table.category_count] if missing == "partial" else ()
     is_sparse = _is_sparse(table, gaps, categories) if missing == "partial" else skipped
     if gaps.any():
         if missing == "error":
@@ -101,6 +101,9 @@ def select(table: Table, chosen: Chosen) -> Selection:
         notes += _gap_note(table, gaps & ~(mistyped | is_sparse)[:, None], _GAP_NOTES[missing])
         unreadable = tr_later("{rows} skipped for text that is not a number: {cells}.")
         notes += _gap_note(table, table.unreadable, unreadable, quote=True)
+        texts = (_typed(table, *cell) for cell in np.argwhere(table.unreadable)[:NAMED_IN_A_NOTE])
+        if "excused" in chosen and not all(any(map(str.isdigit, text)) for text in texts):
+            notes.append(tr("If such a word stands for excused work, name it in excused."))
     if rows := listed(table.rows[is_sparse & ~skipped] + 1, NAMED_IN_A_NOTE):
         notes.append(tr("Rows skipped because they have too few of their values: {rows}.", rows=rows))
         skipped = skipped | is_sparse

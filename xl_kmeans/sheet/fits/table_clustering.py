@@ -37,7 +37,7 @@ class ClusterInput:
         ask_if_sparse(self.selection, chosen)
         self.selection.check_any()
         check_one_currency(self.selection)
-        self.features = Features.of(table, len(chosen["categories"] or ()))
+        self.features = Features.of(table)
         self.settings = settings_of(ClusterSettings, chosen)
         if weights := self.settings.column_weights:
             self.settings = replace(self.settings, column_weights=self.features.spread(weights))

@@ -176,6 +176,12 @@ _DECLARED = (
         reads_table=True,
         default="skip",
     ),
+    Option(
+        "excused",
+        tr_later("Words that stand for excused work, as EX does. Such work is left out of the average."),
+        parsing.names,
+        reads_table=True,
+    ),
     Option("seed", tr_later("For the classic method: another seed tries other starts."), whole(0, 2**32 - 1)),
 )
 GRADE_OPTIONS = with_defaults(GradeSettings(), _DECLARED)

@@ -84,7 +84,7 @@ def reading_of(job: str, chosen: Chosen) -> Reading:
         columns=chosen["columns"],
         exclude=chosen["exclude"],
         label_columns=(chosen.get("categories") or ()) + ((chosen["by"],) if chosen["by"] else ()),
-        has_categories=bool(chosen.get("categories")),
+        category_count=len(chosen.get("categories") or ()),
         missing=chosen["missing"],
         weight_columns=(row_weights,) if isinstance(row_weights, str) else (),
     )
@@ -97,6 +97,7 @@ def reading_of(job: str, chosen: Chosen) -> Reading:
         full_marks=full_marks,
         weighted=bool(weights),
         total=chosen["total"],
+        excused=chosen["excused"],
         drops=bool(chosen["drop_lowest"]),
         score_count=max(counts, default=0),
     )

@@ -10,7 +10,7 @@ from xl_kmeans.sheet.fits.table_grading import GradedClass, Grading
 
 _SOURCES = {
     "given": tr_later("Averages use the given weights: {weights}."),
-    "total": tr_later("Averages are the sheet's own {total}, as a percentage of {out_of:g}."),
+    "total": tr_later("Averages are the sheet's own {total}, which is out of {out_of:g}."),
     "stated": tr_later("Averages use the weights that the sheet states: {weights}."),
     "points": tr_later("Averages are points earned over the {points:g} points possible."),
     "equal": tr_later("Averages weigh every score equally, each as a percentage of its full marks."),

@@ -51,8 +51,10 @@ _VALUES = dict.fromkeys(_YES.split("|"), 1.0) | dict.fromkeys(_NO.split("|"), 0.
 _STEPS = (step for scale in _SCALES for step in enumerate(scale.split("|"), 1))
 _VALUES |= {word: float(value) for value, step in _STEPS for word in step.split(",") if word}
 _SOFTENED = words.pattern(r"(?:somewhat|slightly|mostly|tend to) (.+)")
-# `4 - Agree` or `Agree (4)`.
-_NUMBERED = words.pattern(r"(\d|10) ?(?:[-–=:.)] ?|\(| (?=\D+$))[^\W\d].*|[^\W\d].* \((\d|10)\)")
+# `4 - Agree`, `Agree (4)` or `Love it! +5`.
+_NUMBERED = words.pattern(
+    r"([-+]?\d|10) ?(?:[-–=:.)] ?|\(| (?=\D+$))[^\W\d].*|[^\W\d].* \(([-+]?\d|10)\)|\D+[ !:]([-+]\d)"
+)
 _KNOWN = 0.8  # the share of a column's cells that must be answers; the rest, such as `Don't know`, are gaps
 _MOST_WORDS = 30
 _MOST_STEPS = 12
@@ -64,7 +66,7 @@ _NO_VALUE = (-999, -9999, -99999, -666666666, -999999999)  # among any positive 
 def _value_of(text: str) -> float:
     text = words.narrow(text).strip().lower().removesuffix("\ufe0f")
     if numbered := _NUMBERED.fullmatch(text):
-        return float(numbered[1] or numbered[2])
+        return float(numbered[numbered.lastindex or 0])
     if stars := text.count("★") + text.count("⭐"):
         return stars
     text = " ".join(re.findall(r"\w+", text)) or text

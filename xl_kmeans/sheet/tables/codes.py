@@ -10,6 +10,7 @@ from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, is_a_run, with
 _AT_EACH_END = 30  # columns; a wider table has its codes among these
 _YEARS = (1800, 2100)
 _MOST_LABELS = 12
+_MOST_RATINGS = 5
 _ODDS_AGAINST = 5.0  # log odds, like every weight here; all were tuned on generated and public tables
 
 
@@ -33,7 +34,7 @@ def find_code(data: CellKinds, fields: list[Field], numeric: list[Field]) -> Fie
             continue
         if not data.text(field.index, int(np.nanargmax(table[at]))).strip("'+").removesuffix(".0").isdigit():
             continue  # a code has no unit, and no mark between thousands
-        odds = _odds_from_spread(numbers) - _ODDS_AGAINST + 8 * is_named
+        odds = _odds_from_spread(numbers) - _ODDS_AGAINST + 8 * is_named + 2 * field.is_passed_over
         odds += (at == 0) + (field.index == 0) / 2 + (at < 3 and field.index + 1 in labels)
         if odds > -1:
             ranks = _ranks(table) if ranks is None else ranks
@@ -70,6 +71,9 @@ def _odds_from_spread(numbers: Floats) -> float:
     )
     flatness = max(0, _flatness(np.unique(numbers))) if recur else _flatness(numbers / np.gcd.reduce(levels))
     may_be_postcodes = is_one_length and high > 8_000 and len(numbers) >= _MOST_LABELS
+    if may_be_postcodes and not recur:  # scattered ones fill all numbers of a length, and salaries do not
+        filled = (high - low) / (0.9 * 10**digits) + 3 / len(numbers)
+        flatness = min(flatness, 3 + max(len(numbers) * np.log(filled), -7) * (high > 1.5 * low))
     if not (recur or may_be_postcodes or (repeats and np.ptp(counts) == 0)):
         flatness = min(flatness, 0)  # ages, days and RANDBETWEEN are spread evenly too
     return flatness + sum(odds for odds, holds in signs if holds)
@@ -126,13 +130,13 @@ def find_grouping(data: CellKinds, numeric: list[Field], last: list[Field]) -> F
     """A few numbers from 0 or 1, first or last, with nearly every row nearest to the centre of its own."""
     for field in numeric[:1] + [field for field in last if field in numeric]:
         low, high = data.extremes[field.index]
-        if low not in (0, 1) or not 2 <= high <= _MOST_LABELS <= len(data.rows):
+        if low not in (0, 1) or not low < high <= _MOST_LABELS <= len(data.rows):
             continue
         table = data.numbers[[field.index, *(other.index for other in numeric if other is not field)]]
         table = table[:, :: 1 + len(data.rows) // 500]
         table = table[:, np.isfinite(table).all(axis=0)]
         levels, labels, sizes = np.unique(table[0], return_inverse=True, return_counts=True)
-        varied = sum(len(set(it[:60].tolist())) > min(_MOST_LABELS, len(labels) / 3) for it in table[1:])
+        varied = sum(len(set(it[:60].tolist())) > min(_MOST_RATINGS, len(labels) / 3) for it in table[1:])
         if varied < 2 or not is_a_run(levels) or not 5 * len(levels) <= len(labels) >= sizes.max() / 0.9:
             continue
         for points in (table[1:].T, table[1:].T / (table[1:].std(axis=1) + 1e-12)):

@@ -5,6 +5,7 @@ import numpy as np
 from xl_kmeans.core.base.arrays import Floats
 from xl_kmeans.core.base.limits import MAX_SCORE_RATIO
 from xl_kmeans.core.base.messages import listed, tr
+from xl_kmeans.sheet.cells.cell_values import cell_text
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.derived_columns import is_band, keeps_order
@@ -13,6 +14,8 @@ from xl_kmeans.sheet.tables.full_marks import SURELY_OUT_OF_100, USUAL_MARKS
 from xl_kmeans.sheet.tables.named_columns import leave_out, references
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.total_columns import Total, is_called_total, stem_of
+
+_ODDS_OF_A_GRADE = 20
 
 
 def choose_totals(
@@ -49,8 +52,9 @@ def choose_totals(
     partial = [total for total in totals if total.weights and not stem_of(total.field)]
     if not partial:
         return [total for total in totals if _is_unexplained_total(data, total, major)][:1]
-    best = max(partial, key=lambda total: len(total.weights))
-    if any(total.weights and total.weights.keys().isdisjoint(best.weights) for total in totals):
+    graded = [total for total in partial if _is_graded(data, total.field, fields)]
+    best = max(graded or partial, key=lambda total: len(total.weights))
+    if not graded and any(it.weights and it.weights.keys().isdisjoint(best.weights) for it in totals):
         return []  # subtotals of different groups
     forms = [total for total in partial if total.agrees_with(best)]
     return _ask_whether_subtotal(data, best, forms, best.omits(major), fields, doubts)
@@ -95,6 +99,17 @@ def _is_unexplained_total(data: CellKinds, total: Total, scores: list[Field]) ->
     return stated.sum() > 2 and bool(np.corrcoef(sums[stated], numbers[stated])[0, 1] > 0.7)
 
 
+def _is_graded(data: CellKinds, total: Field, fields: list[Field]) -> bool:
+    """Whether a rank follows the total, or letters beside it do. Nobody ranks or grades a subtotal."""
+    numbers = data.numbers[total.index]
+    followers = [-data.numbers[field.index] for field in with_role(fields, Role.RANK)]
+    for field in (it for it in with_role(fields, Role.TEXT) if 0 < it.index - total.index <= 2):
+        _, bands = np.unique(list(map(cell_text, data.column(field.index).cells())), return_inverse=True)
+        means = np.bincount(bands, np.nan_to_num(numbers)) / np.bincount(bands)
+        followers += [means[bands]] * (2 * len(means) <= len(bands))
+    return any(keeps_order(follower, numbers, _ODDS_OF_A_GRADE) for follower in followers)
+
+
 def _ask_whether_subtotal(
     data: CellKinds,
     total: Total,
@@ -110,8 +125,7 @@ def _ask_whether_subtotal(
     is_last = all(field.index < total.field.index for field in omitted)
     last_part = max(part.index for part in total.weights)
     is_apart = any(last_part < field.index < total.field.index for field in omitted)  # unlike a subtotal
-    ranks = data.numbers[[field.index for field in with_role(fields, Role.RANK)]]
-    is_ranked = any(keeps_order(-rank, data.numbers[total.field.index], 20) for rank in ranks)
+    is_ranked = _is_graded(data, total.field, fields)
     is_named = is_last and is_called_total(total.field)
     if total.is_weighted or len(forms) > 1 or is_ranked or is_apart or is_named:
         doubt = tr(

@@ -90,18 +90,32 @@ def classify_rows(
         doubts.exclude(doubt, labels)
         excluded = excluded | unsure
     if is_grading and labelling.any():
-        excluded = excluded | _test_students(body)
+        excluded = excluded | _test_students(body, full_marks, excluded, doubts)
     others = repeats | remarks | summaries
     return RowKinds(
         ~(others | excluded), full_marks, weights, summaries, excluded & ~others, repeats, remarks
     )
 
 
-def _test_students(body: TableBody) -> Bools:
-    """Course platforms list the teacher's own trial account last."""
+def _test_students(body: TableBody, full_marks: int | None, excluded: Bools, doubts: Doubts) -> Bools:
+    """Course platforms list the teacher's own trial account last, often with full marks or with none."""
     cells, found = body.cells, np.zeros(len(body.cells.rows), dtype=bool)
     for row in range(max(0, len(found) - 500), len(found)):
         found[row] = bool(words.TEST_STUDENT.fullmatch(cells.text(int(body.labelling.argmax()), row)))
+    if full_marks != 0 or not body.numbering.any() or found[-1] or excluded[-1]:
+        return found
+    points = cells.numbers[body.measured & (cells.numbers[:, 0] > 0)]
+    are_perfect, label = (points[:, 1:] == points[:, :1]).all(axis=0), body.labels.of(len(found) - 1)
+    if words.TEST_STEM.search(label.lower()):
+        found[-1] = are_perfect[-1] or np.isnan(points[:, -1]).all()
+    elif are_perfect[-1] and are_perfect.sum() == 1 and len(points) > 2 and not body.labels.are_in_order():
+        doubt = tr(
+            "{label} comes last with full marks throughout, as a test student does "
+            "(if not, move it in among the others)",
+            label=label,
+        )
+        doubts.exclude(doubt, [label])
+        found[-1] = True
     return found
 
 

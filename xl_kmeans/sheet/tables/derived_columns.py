@@ -48,7 +48,9 @@ def find_formula(total: Floats, parts: Floats, is_named: bool) -> TotalFormula |
     ]
     best = max(fits, key=lambda fit: fit.is_exact, default=None)
     if best and best.is_exact:
-        return best
+        # If few students gain by dropping a score, they look like totals that were overruled.
+        misses = np.abs(best.weights @ filled - total) > rounding_step(total)
+        return (complete.all() and misses.any() and fit_without_lowest(total, filled, is_named, 0)) or best
     # Of the many formulas that are tried next, one may come within a coarse rounding by chance.
     if total.std() < 5 * rounding_step(total):
         return best
@@ -167,7 +169,9 @@ def _fit_beyond_chance(total: Floats, parts: Floats, is_named: bool, tries: int 
     return TotalFormula(weights, is_exact) if is_total else None
 
 
-def fit_without_lowest(total: Floats, parts: Floats, is_named: bool) -> TotalFormula | None:
+def fit_without_lowest(
+    total: Floats, parts: Floats, is_named: bool, most_misses: float = np.inf
+) -> TotalFormula | None:
     """A total that drops each student's lowest of some neighbouring scores."""
     runs = [run for run in itertools.combinations(range(len(parts) + 1), 2) if run[1] - run[0] > 1]
     if not runs or len(parts) > _MOST_WITH_A_DROP:
@@ -188,6 +192,8 @@ def fit_without_lowest(total: Floats, parts: Floats, is_named: bool) -> TotalFor
     start, stop = min(runs, key=error)
     fit = _fit_beyond_chance(total, merged((start, stop)), is_named or stop - start == len(parts), len(runs))
     if not fit or not fit.is_exact or not fit.weights[start]:
+        return None
+    if np.sum(np.abs(fit.weights @ merged((start, stop)) - total) > rounding_step(total)) > most_misses:
         return None
     each = np.full(stop - start, fit.weights[start] * (1 - 1 / (stop - start)))
     return TotalFormula(np.concatenate([fit.weights[:start], each, fit.weights[start + 1 :]]), False)

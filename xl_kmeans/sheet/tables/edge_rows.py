@@ -14,6 +14,7 @@ from xl_kmeans.sheet.tables.row_labels import Likeness
 
 _HIGHEST_SCORE = 10_000
 _FEWEST_FOR_A_DOUBT = 5  # other rows
+_SURE_ODDS = 2_000
 
 
 class About(Enum):
@@ -51,7 +52,8 @@ def what_row_states(row: EdgeRow, wanted: set[About]) -> Finding:
     tops = top_scores(row.others)
     if RECENT_SERIAL_DATES[0] <= stated.min() and stated.max() <= RECENT_SERIAL_DATES[1]:
         return (About.DATES, False) if len(stated) > 1 and tops.max() < _HIGHEST_SCORE else None
-    if row.label != "max" and words.PERHAPS_FULL_MARKS_ROW.fullmatch(row.label):
+    labels = words.FULL_MARKS_ROW, words.PERHAPS_FULL_MARKS_ROW
+    if row.label != "max" and any(it.fullmatch(row.label) for it in labels):
         is_highest_score = np.all(stated == tops) and not _are_round(stated)
         if np.all((tops <= stated * MAX_SCORE_RATIO) | (stated == 0)) and not is_highest_score:
             return About.FULL_MARKS, False
@@ -101,7 +103,8 @@ def _as_weights(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
         return None
     distance = abs(stated.sum() - sums.mean()) / sums.std()
     stands_out = distance > 2.5
-    if is_whole and are_even and (stands_out or (row.is_first and np.mean(row.others % 5 == 0) < 0.7)):
+    is_placed = row.is_first or row.likeness is Likeness.UNLIKE
+    if is_whole and are_even and (stands_out or (is_placed and np.mean(row.others % 5 == 0) < 0.7)):
         return About.WEIGHTS, not (stands_out and row.is_first and len(stated) > 2)
     if not (row.is_first and np.all((stated > 0) & (stated % 0.5 == 0) & (stated <= np.minimum(tops, 15)))):
         return None
@@ -121,32 +124,41 @@ def _as_full_marks(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
         return About.FULL_MARKS, False
     if About.FULL_MARKS not in wanted:
         return None
-    are_hundreds, count, sums = bool(np.all(marks == 100)), others.shape[1], np.nansum(others, axis=0)
     is_person = row.likeness in (Likeness.FULL_NAME, Likeness.SHARED_NAME)
     if words.MAXIMUM_STEM.search(row.label) and are_round:  # it may be Max Chen or Maxime
-        return About.FULL_MARKS, are_hundreds or is_person or (row.label.isalpha() and len(row.label) > 5)
-    # Short tasks have any number of points, and somebody gets them all.
-    are_tasks = are_whole(marks) and np.median(marks) <= 25 and marks.max() > 1.4 * marks.min()
-    if (
-        row.likeness is Likeness.UNLIKE
-        and are_tasks
-        and len(marks) > 2
-        and np.count_nonzero(marks == tops) > 1
-    ):
-        return About.FULL_MARKS, True
-    # The best student comes near the usual marks; papers of 18, 42 and 64 points do not.
-    are_odd = may_be_odd and marks.max() > 1.4 * marks.min() and np.any(marks < 0.88 * likely_marks(marks))
-    are_odd = are_odd and np.all((marks >= 5) & ((marks <= 80) | (marks % 25 == 0)))
-    is_ranked = count > 3 and (np.all(np.diff(sums) <= 0) or np.all(np.diff(sums) >= 0))
+        is_name = is_person or (row.label.isalpha() and len(row.label) > 5)
+        return About.FULL_MARKS, is_name or bool(np.all(marks == 100))
+    if others.shape[1] < _FEWEST_FOR_A_DOUBT or (odds := _odds_of_full_marks(row)) < 1:
+        return None
+    return About.FULL_MARKS, is_person or odds < _SURE_ODDS
+
+
+def _odds_of_full_marks(row: EdgeRow) -> float:
+    """The odds that a row which nobody exceeds gives the full marks, and is not the best student's."""
+    # A constant, a total or a copy adds no evidence.
+    centred = np.nan_to_num(row.others - np.nanmean(row.others, axis=1, keepdims=True))
+    own = np.abs(np.linalg.qr(centred.T, mode="r").diagonal())
+    telling = np.flatnonzero(own > 0.05 * np.linalg.norm(centred[: len(own)], axis=1))
+    marks, others = row.numbers[telling], row.others[telling]
+    if len(marks) < 2:
+        return 0.0
+    steps = np.diff(np.nansum(others, axis=0)) * (1 if row.is_first else -1)
     perfect = np.count_nonzero((others == marks[:, None]).all(axis=0))
-    if not (are_round or (are_odd and are_whole(marks) and not is_ranked)) or count < _FEWEST_FOR_A_DOUBT:
-        return None
-    if (is_ranked and (are_hundreds or perfect)) or perfect > count / 5:
-        return None
-    # A perfect score on short quizzes is common. On long papers, far ahead of a whole class, it is not.
-    is_far_ahead = are_round and count >= 10 and sums.max() < 0.95 * marks.sum() and not is_ranked
-    are_papers = len(set(marks[(marks > 0) & (marks <= 100)])) > 2 and marks.max() >= 40
-    return About.FULL_MARKS, is_person or not (is_far_ahead and are_papers)
+    # The chance that the student in this place is the best in every column, as in a list by rank.
+    chance = 0.4 if np.all(steps <= 0) else (0.4 + perfect) / others.shape[1]
+    # For each mark, how much likelier it is as a maximum than as a top score.
+    is_round = np.array([_are_round(mark) for mark in marks[:, None]])
+    ratios = np.select(
+        [is_round, marks % 1 > 0, marks == 90, (marks > 80) & (marks < 100), marks % 2 == 0],
+        [np.where(np.any(others == marks[:, None], axis=1), 1.2, 2.5), 0.005, 0.25, 0.01, 0.5],
+        0.15,
+    )
+    ratios *= np.where(marks < 0.88 * likely_marks(marks), 2, 1)  # the best student is nearer a usual mark
+    are_mixed = marks.max() > 1.4 * marks.min()  # few teachers leave mixed scales unstated
+    by_label = {Likeness.UNLIKE: 30, Likeness.UNKNOWN: 1}.get(row.likeness, 0.05)
+    by_label *= (3 if words.MAXIMUM_STEM.search(row.label) else 1) * (30 if row.is_apart else 1)
+    prior = (0.15 if row.is_first else 0.05) * (4 if are_mixed else 0.3)
+    return float(prior / chance * ratios.prod() * by_label)
 
 
 def _are_round(marks: Floats) -> bool:

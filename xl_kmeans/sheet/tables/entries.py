@@ -35,7 +35,7 @@ _MINUS = "-–▲△"  # ▲ is the minus of Japanese accounts
 # For speed, the look-ahead rejects most names at once. The last part is a footnote.
 _NUMBER_CELL = words.pattern(
     r"\0(?![abdfhj-qstv-z]|[cegru][a-z]{3})"
-    rf"\s*'?(?P<sign>[{_MINUS}+(])? ?(?P<symbol>{_SYMBOL})? *(?P<late_sign>[{_MINUS}(])?"
+    rf"\s*'?(?P<sign>[{_MINUS}+(])? ?(?P<symbol>%|{_SYMBOL})? *(?P<late_sign>[{_MINUS}(])?"
     r"(?:(?P<digits>[.,]?[0-9](?:[0-9.,']| [0-9]{3}){0,400})(?P<exponent>e[-+]?[0-9]+)?"
     r"|(?P<infinity>inf(?:inity)?|∞))"
     r"(?P<last_sign>(?<=[0-9.,]{3})-)?(?P<times>[kmt万亿億]|bn?)?"
@@ -51,7 +51,7 @@ _WITHOUT_GROUPS = {POINT: str.maketrans("", "", ",' "), COMMA: str.maketrans(","
 _MISSING = "|".join(re.escape(word.lower()) for word in sorted({*words.MISSING, *ERROR_CODES}))
 _GAP_CELL = words.pattern(
     r"\0(?![a-z]{3,}[ ,.@][ a-z]{2})"  # for speed: a name or an address
-    rf"[ ']*(?:(?P<excused>(?:{words.EXCUSED})\.?)|(?P<missing>{_MISSING}|[-.:…]+|\[[a-z]\])"
+    rf"[ \t']*(?:(?P<excused>(?:{words.EXCUSED})\.?)|(?P<missing>{_MISSING}|[-.:…]+|\[[a-z]\])"
     rf"|(?P<zero>{_SYMBOL} *-|- *{_SYMBOL})|\s)\s*(?=\0)"  # `$ -` is 0 in Excel's accounting format
 )
 _FRACTION_CELL = words.pattern(rf"\0[ ']*{words.FRACTION.pattern}\s*(?=\0)")
@@ -214,7 +214,7 @@ def _number_in(match: re.Match[str]) -> tuple[float, int]:
     else:
         return np.nan, 0
     number = factor * float(digits + (exponent or f"e{_POWERS.get(times, 0)}"))
-    return (number / 100, traits | PERCENT) if unit == "%" else (number, traits)
+    return (number / 100, traits | PERCENT) if "%" in (symbol, unit) else (number, traits)
 
 
 def _either_way(digits: str, unit: str, exponent: str) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from xl_kmeans.core.base.arrays import Ints
 from xl_kmeans.core.base.messages import KMeansError, counted, listed, tr, tr_later
 from xl_kmeans.sheet.cells.address import Area
+from xl_kmeans.sheet.cells.cell_values import cell_text
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
@@ -20,12 +21,18 @@ from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.regions import Region
 from xl_kmeans.sheet.tables.table import Reading
 
+_JOINED_FIELDS = words.pattern(r"[,;\t] ?-?\d")
+
 
 def on_layout(region: Region, regions: list[Region]) -> Iterator[str]:
     cells, grid, header = region.cells, region.cells.grid, region.header
     if others := [name_area(grid, other.cells.area) for other in regions if other is not region]:
         at = name_area(grid, region.area)
-        yield tr("The table is at {at}; left out as apart from it: {others}.", at=at, others=listed(others))
+        yield tr(
+            "The table is at {at}. Left out around it: {others}.",
+            at=at,
+            others=listed(others),
+        )
     if header.start:
         yield tr("Left out above the header: {rows}.", rows=_describe_rows(cells, np.arange(header.start)))
     is_mixed = np.any(cells.kinds[:, 0] == TEXT) and np.any(cells.kinds[:, 0] == NUMBER)
@@ -41,7 +48,7 @@ def on_layout(region: Region, regions: list[Region]) -> Iterator[str]:
 def on_rows(body: CellKinds, rows: RowKinds) -> Iterator[str]:
     for chosen, message in (
         (rows.summaries, tr_later("Left out as totals or other figures: {rows}.")),
-        (rows.excluded, tr_later("Left out as excluded, or not a student: {rows}.")),
+        (rows.excluded, tr_later("Left out as asked, or as a test account: {rows}.")),
         (rows.repeats, tr_later("Left out as repeated headings: {rows}.")),
         (rows.remarks, tr_later("Left out as notes: {rows}.")),
     ):
@@ -51,7 +58,9 @@ def on_rows(body: CellKinds, rows: RowKinds) -> Iterator[str]:
 
 def _describe_rows(cells: CellKinds, rows: Ints) -> str:
     """`rows 61, 62 (Total; Average)`."""
-    labels = [cells.text(int((cells.kinds[:, row] != BLANK).argmax()), row) for row in rows[:3]]
+    kinds = cells.kinds[:, rows[:3]]
+    columns = ((kinds != BLANK) * 1 + (kinds == TEXT)).argmax(axis=0)
+    labels = list(map(cells.text, columns.tolist(), rows.tolist()))
     shown = tr("; ").join([*map(shortened, labels), *(["…"] if len(rows) > len(labels) else [])])
     return tr("{rows} ({labels})", rows=name_rows(cells.grid, cells.rows[rows].tolist()), labels=shown)
 
@@ -70,7 +79,9 @@ def on_columns(unused: list[Field], reading: Reading) -> Iterator[str]:
         yield note
 
 
-def on_answers(used: list[Field], gaps: list[str]) -> Iterator[str]:
+def on_answers(used: list[Field], categories: list[Field], gaps: list[str]) -> Iterator[str]:
+    if names := listed([shortened(field.name) for field in categories]):
+        yield tr("Answers in no known order were read as categories in {names}.", names=names)
     if gaps:
         yield tr("Read as codes for no answer: {codes}.", codes=listed(gaps))
     if answers := listed([shortened(field.name) for field in used if field.is_answer]):
@@ -111,6 +122,9 @@ def no_numbers(grid: Grid, bounds: Area) -> KMeansError:
     for cell in grid.uncomputed:
         if bounds.holds(*cell) or bounds == grid.area:
             return _not_computed(grid, *cell)
+    lines = [cell_text(cell) for cell in grid.column(bounds.left, bounds.top, bounds.top + 3).cells()]
+    if len(lines) > 2 and all(_JOINED_FIELDS.search(line) for line in lines[1:]):
+        return KMeansError("each row is in one cell; split them in Excel with Data, Text to Columns")
     if grid.sheet is None:
         return KMeansError("the range holds no numbers; choose the cells of the table")
     place = repr(grid.sheet) if bounds == grid.area else name_area(grid, bounds)
@@ -144,9 +158,15 @@ def check_computed(
             raise _not_computed(grid, row, column)
 
 
-def no_columns(grid: Grid, bounds: Area, fields: list[Field]) -> KMeansError:
+def no_columns(grid: Grid, bounds: Area, fields: list[Field], job: str) -> KMeansError:
     if not any(field.numbers for field in fields):
-        return no_numbers(grid, bounds)
+        error = no_numbers(grid, bounds)
+        is_text = job == "cluster" and len(fields) > 1 and not grid.uncomputed
+        return (
+            KMeansError("{error}; to cluster on text, name it in categories", error=error)
+            if is_text
+            else error
+        )
     found = listed([tr("{name} ({role})", name=shortened(it.name), role=tr(it.role.value)) for it in fields])
     return KMeansError(
         "no column of numbers is left to use among {found}; name the columns you want", found=found

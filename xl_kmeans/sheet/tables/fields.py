@@ -33,6 +33,7 @@ _MANY = 5_000
 
 class Role(Enum):
     VALUES = tr_later("values")
+    CATEGORY = tr_later("categories")
     TEXT = tr_later("text")
     MOSTLY_TEXT = tr_later("mostly text")
     EMPTY = tr_later("empty")
@@ -45,12 +46,12 @@ class Role(Enum):
     RANK = tr_later("ranks")
     MAXIMUM = tr_later("maximum points")
     RESULT = tr_later("earlier results")
-    EXCLUDED = tr_later("excluded")
+    EXCLUDED = tr_later("asked")
     LABEL = tr_later("labels")
     DETAIL = tr_later("details of the responses")
     FLAG = tr_later("flags")
     COPY = tr_later("copies of other columns")
-    UNCOUNTED = tr_later("not counted in the total")
+    UNCOUNTED = tr_later("not needed to give the total")
 
 
 @dataclass(eq=False)
@@ -71,6 +72,7 @@ class Field:
     maxima: "Field | None" = None  # the column that gives each student's own full marks
     weight: float | None = None
     is_computed: bool = False  # a course platform marks it as one of its totals
+    is_passed_over: bool = False  # the rows of full marks, sums or means are blank in it
     is_minor: bool = False  # few students have it, or it looks like a count or a flag
     is_excluded: bool = False
 
@@ -116,6 +118,15 @@ def assign_roles(data: CellKinds, fields: list[Field], headed: bool) -> None:
     if has_names and len(numeric) > 1 and _is_key_of_names(data, numeric, first_text or 0):
         numeric[0].role = Role.IDENTIFIER
     _mark_copied_results(data, fields)
+
+
+def mark_passed_over(fields: list[Field], figures: list[CellKinds]) -> None:
+    """`figures` are the rows about the columns. They say nothing unless they cover most of them."""
+    covered = {place for it in figures for place in it.columns[np.isfinite(it.numbers).any(axis=1)].tolist()}
+    numeric = with_role(fields, Role.VALUES)
+    lacking = [field for field in numeric if field.place not in covered]
+    for field in lacking if len(numeric) - len(lacking) > 1 else ():
+        field.is_passed_over = True
 
 
 def extent(region: Region, data: CellKinds, fields: list[Field]) -> Area:

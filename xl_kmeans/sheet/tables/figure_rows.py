@@ -30,7 +30,9 @@ _SUMMARY_LABELS = (words.SUMMARY_ROW, words.FULL_MARKS_ROW, words.WEIGHTS_ROW, w
 def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[Bools, dict[About, int]]:
     """Totals, averages and full marks: found by a clear label, or by an unclear one and their numbers."""
     cells = body.cells
-    perhaps_sums, perhaps_means, perhaps_any, perhaps_ends = np.zeros((4, len(cells.rows)), dtype=bool)
+    perhaps_sums, perhaps_means, perhaps_any, perhaps_ends, perhaps_people = np.zeros(
+        (5, len(cells.rows)), dtype=bool
+    )
     summaries, stated = closing.copy(), {}
     hints = (cells.traits & SUMMARY_HINT).astype(bool)
     plain_rows_above = np.cumsum(undecided & ~closing & ~hints.any(axis=0))
@@ -48,8 +50,9 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
                 summaries[rows] |= anonymous & _is_clearly_a_summary(body, label, rows)
                 if label and body.numbering.any():  # `Max` with no student number
                     summaries[rows] |= anonymous & ~cells.kinds[:, rows][body.numbering].any(axis=0)
-                if label in ("max", "min"):  # amid short answers, Max may well have the highest of each
-                    anonymous &= at_an_end[rows] | (len(rows) == 1 < np.count_nonzero(hints))
+                if label in ("max", "min"):
+                    anonymous &= at_an_end[rows] | (len(rows) == 1)
+                    perhaps_people[rows] = ~at_an_end[rows]
                 perhaps_any[rows] |= anonymous & bool(label)
                 perhaps_ends[rows] |= anonymous & label.startswith(("max", "min"))
                 perhaps_means[rows] |= anonymous | (not label)
@@ -59,12 +62,15 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
         perhaps_sums |= unlabelled
         perhaps_means |= unlabelled
     tests = (are_sums, perhaps_sums), (are_means, perhaps_means), (are_extremes, perhaps_ends)
-    for test, doubtful in (*tests, (are_other_statistics, perhaps_any)):
+    for test, doubtful in (*tests, (are_other_statistics, perhaps_any & ~perhaps_ends)):
         if np.any(candidates := doubtful & ~summaries):
             others = ((undecided & ~perhaps_any) | doubtful) & ~summaries
             summaries[candidates] = test(cells.numbers[body.measured], candidates, others)
     # Under the last student, `Mode` needs no proof once a row above it has been shown to be a figure.
     last = np.logical_and.accumulate((summaries | perhaps_any | ~undecided)[::-1])[::-1]
+    # Amid short answers Max may well have the highest of each, unless other figures were sorted in too.
+    if np.count_nonzero(summaries & ~last) == 1:
+        summaries &= ~perhaps_people
     summaries |= perhaps_any & np.logical_or.accumulate(summaries & last)
     last = np.logical_and.accumulate((summaries | hints.any(axis=0) | ~undecided)[::-1])[::-1]
     if np.any(totals := last & perhaps_sums & ~summaries) and np.count_nonzero(~last) >= _FEWEST_FOR_CHANCE:
@@ -73,8 +79,9 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
 
 
 def _is_clearly_a_summary(body: TableBody, label: str, rows: Ints) -> bool:
-    """A `Total` in the midst of the rows, and smaller than some of them, is the company of that name."""
-    if label == "total" and len(rows) == 1 and 0 < rows[0] < len(body.cells.rows) - MOST_STRAY_ROWS // 3:
+    """A `Total` sorted in among the rows, and smaller than some of them, is the company of that name."""
+    is_amid = 0 < rows[0] < len(body.cells.rows) - MOST_STRAY_ROWS // 3
+    if label == "total" and len(rows) == 1 and (is_amid or (rows[0] and body.labels.are_in_order())):
         numbers = body.cells.numbers[body.measured]
         return not np.any(numbers[:, rows[0]] < np.fmax.reduce(numbers[:, : rows[0]], axis=1))
     return bool(words.SUMMARY_ROW.fullmatch(label))
@@ -142,12 +149,14 @@ def find_opening_figures(body: TableBody, undecided: Bools) -> Bools:
         return figures
     is_high = first[:, 0] > np.maximum(2 * np.fmax.reduce(following, axis=1), _LEAST_LONE_SUM)
     figures[rows[0]] = np.any(np.abs(first[is_high, 0] - np.nansum(numbers[is_high, 1:], axis=1)) < 0.01)
-    # The first row shows cheaply whether to look. The last may be a grand total.
-    if np.count_nonzero(np.abs(following.cumsum(axis=1) - first) < 0.01) > 1:
-        for end in (len(rows), len(rows) - 1):
-            found = [end - 1 - at for at in closing_figures(numbers[:, :end][:, ::-1])]
-            figures[rows[found + list(range(end, len(rows)))]] |= len(found) > 1 and 0 in found
-            if 0 in found:
+    # A grand total may come first or last.
+    for start, end in ((0, len(rows)), (0, len(rows) - 1), (1, len(rows))):
+        first, following = numbers[:, start, None], numbers[:, start + 1 : _LONGEST_OPENING]
+        if np.count_nonzero(np.abs(following.cumsum(axis=1) - first) < 0.01) > 1:  # a cheap first test
+            found = [end - 1 - at for at in closing_figures(numbers[:, start:end][:, ::-1])]
+            if len(found) > 1 and start in found:
+                is_grand = not start or np.allclose(numbers[:, found].sum(axis=1), numbers[:, 0])
+                figures[rows[[*found, *range(start * is_grand), *range(end, len(rows))]]] = True
                 break
     return figures
 
@@ -155,7 +164,7 @@ def find_opening_figures(body: TableBody, undecided: Bools) -> Bools:
 def statistics_at_the_ends(body: TableBody, undecided: Bools) -> tuple[Bools, Bools]:
     """The first and last rows that their numbers alone show to be figures, and those that may be."""
     cells, rows = body.cells, np.flatnonzero(undecided)
-    numbers = cells.part(body.measured, undecided).numbers
+    numbers = cells.part(body.measured | body.numbering, undecided).numbers
     sure, unsure = np.zeros((2, len(undecided)), dtype=bool)
     for way in (1, -1):
         if np.count_nonzero(cells.kinds[:, rows[::way][-1:]][body.identifying]) > 1:

@@ -200,6 +200,8 @@ def _starts_table(cells: CellKinds, start: int, main: int, first_data: int, head
     if not (set_apart or titled or main < _TOP_ROWS):
         return False
     kinds = cells.kinds[:, main]
+    if main == 1 and np.all(kinds == TEXT) and cells.kinds[0, 0] == BLANK:
+        return True  # the numbers above, such as years, head groups of columns
     texts = [text for text in cells.texts(main) if text]
     if len(set(texts)) < _MOSTLY * len(texts) or _coverage(cells, main, first_data) < _MOSTLY:
         return False

@@ -18,13 +18,14 @@ from xl_kmeans.sheet.tables.redundant_columns import mark_redundant
 from xl_kmeans.sheet.tables.table import ModelColumns, Reading
 
 _SAMPLE_CELLS = 60
+_FEWEST_QUESTIONS = 4
 _BEFORE_NUMBER = words.pattern(r"(?<=[^\W\d]) (?=\d)")
 _MIXED = tr_later("{name} mixes {units} (to use it, convert it to one unit)")
 _UNRANKED = tr_later("{names} look like answers in no known order (if they are not wanted, exclude them)")
 _BLANKS = tr_later("{name} counts blank cells as 0 (if they are not, name the columns)")
-_CODE = tr_later("{name} looks like an identifier or a date (if it is not, name it in columns)")
-_RESULT = tr_later("{name} looks like an earlier result (if it is not, name it in columns)")
-_GROUPING = tr_later("{name} looks like an earlier grouping of these rows (if it is not, name it in columns)")
+_CODE = tr_later("{name} looks like an identifier or a date (if not, list it with the others in columns)")
+_RESULT = tr_later("{name} looks like an earlier result (if not, list it with the others in columns)")
+_GROUPING = tr_later("{name} looks like an earlier grouping (if not, list it with the others in columns)")
 
 
 def mark_answers(data: CellKinds, fields: list[Field], model: ModelColumns | None, bounds: Area) -> None:
@@ -58,7 +59,7 @@ def are_bare_answers(cells: CellKinds, model: ModelColumns, bounds: Area) -> boo
 def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, doubts: Doubts) -> list[Field]:
     """Leave out constants, copies and totals, and ask about what may be a code or a survey's answers."""
     all_fields, fields = fields, [field for field in fields if not field.is_excluded]
-    for field in [] if with_role(fields, Role.VALUES) else with_role(fields, Role.LABEL):
+    for field in [] if with_role(fields, Role.VALUES, Role.TEXT) else with_role(fields, Role.LABEL):
         field.role = Role.VALUES
     if reading.model:
         return with_role(fields, Role.VALUES)
@@ -73,7 +74,11 @@ def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, do
         doubts.exclude(doubt, references(data.grid, fields, [field]))
         field.role = Role.EXCLUDED
 
-    if not reading.has_categories and (worded := answers.unranked_answers(data.sample, fields)):
+    worded = [] if reading.category_count else answers.unranked_answers(data.sample, fields)
+    if len(worded) >= max(_FEWEST_QUESTIONS, 2 * len(numeric())):  # they are the survey
+        for field in worded:
+            field.role = Role.CATEGORY
+    elif worded:
         doubt = tr(_UNRANKED, names=listed([shortened(field.name) for field in worded]))
         doubts.suggest(doubt, "categories", name_list(references(data.grid, fields, worded)))
     for field in with_role(fields, Role.TEXT, Role.MOSTLY_TEXT):
@@ -88,7 +93,7 @@ def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, do
     constant = [field for field in numeric() if ends[field.index][0] == ends[field.index][1] < np.inf]
     for field in constant if len(constant) < len(with_role(fields, Role.VALUES)) else []:
         field.role = Role.CONSTANT
-    has_categories = reading.has_categories or doubts.suggests("categories")
+    has_categories = bool(reading.category_count or worded)
     while left := numeric():  # each round sees the table as it will be once the suggestion is pasted
         mark_redundant(data.sample, left)
         if len(with_role(fields, Role.VALUES)) + has_categories < 2:

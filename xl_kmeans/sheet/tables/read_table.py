@@ -20,12 +20,21 @@ from xl_kmeans.sheet.tables.data_rows import classify_rows
 from xl_kmeans.sheet.tables.decimals import BOTH, MARKS, marks_shown, settle_numbers
 from xl_kmeans.sheet.tables.earlier_results import own_cells
 from xl_kmeans.sheet.tables.entries import AMBIGUOUS, BLANK, EXCUSED, NUMBER, PERCENT, TEXT, counted_as_number
-from xl_kmeans.sheet.tables.fields import Field, Role, assign_roles, extent, name_fields, with_role
+from xl_kmeans.sheet.tables.fields import (
+    Field,
+    Role,
+    assign_roles,
+    extent,
+    mark_passed_over,
+    name_fields,
+    with_role,
+)
 from xl_kmeans.sheet.tables.gradebook import Gradebook
 from xl_kmeans.sheet.tables.header import read_headings
 from xl_kmeans.sheet.tables.hidden_dates import without_dates
 from xl_kmeans.sheet.tables.measurements import are_bare_answers, find_measurements, mark_answers
-from xl_kmeans.sheet.tables.named_columns import columns_headed, find_column, find_columns, has_column
+from xl_kmeans.sheet.tables.named_cells import excluded_rows, mark_excused
+from xl_kmeans.sheet.tables.named_columns import columns_headed, find_column, find_columns
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.regions import Region, choose_region, find_regions, refuse_several
 from xl_kmeans.sheet.tables.stated_marks import StatedRows, already_stated, read_stated, rows_above_header
@@ -56,17 +65,17 @@ def read_table(
     fields = name_fields(region.cells, headings)
     headed = any(field.heading for field in fields)
     doubts = Doubts(reading.exclude or ())
-    excluded_rows, excluded_names = _excluded_rows(region.body, fields, reading.exclude or ())
+    mark_excused(region.body, reading.excused or ())
+    excluded, excluded_names = excluded_rows(region.body, fields, reading.exclude or ())
     above = rows_above_header(cells, region) if reading.job == "grade" else StatedRows(None, None)
     known = already_stated(region.body, fields, above) if reading.job == "grade" else set()
-    rows = classify_rows(
-        region, _identifying(region.body, fields, headed), excluded_rows, known, reading, doubts
-    )
+    rows = classify_rows(region, _identifying(region.body, fields, headed), excluded, known, reading, doubts)
     data = region.body.part(rows=rows.is_data)
     if not len(data.rows):
         raise feedback.no_numbers(grid, bounds)
     feedback.check_field_counts(region, data)
     assign_roles(data, fields, headed)
+    mark_passed_over(fields, [region.body.part(rows=rows.summaries), *filter(None, above)])
     label_columns = [find_column(grid, fields, name) for name in reading.label_columns]
     weight_columns = [find_column(grid, fields, name) for name in reading.weight_columns]
     extras = label_columns + weight_columns
@@ -95,11 +104,13 @@ def read_table(
         used = find_measurements(data, candidates, reading, doubts) if named is None else named
         if grid.hides_dates and not (reading.columns or reading.model):
             used = without_dates(data, [it for it in used if not it.is_excluded], fields, doubts)
+    categories = with_role(fields, Role.CATEGORY)
+    label_columns, extras = categories + label_columns, categories + extras
     for field in fields:
         field.role = Role.EXCLUDED if field.is_excluded else field.role
     feedback.check_computed(region, data, fields, used + extras, ours, named=bool(reading.columns))
-    if not used and (gradebook or not (reading.label_columns or doubts.suggests("categories"))):
-        raise feedback.no_columns(grid, bounds, fields)
+    if not used and (gradebook or not (label_columns or doubts.suggests("categories"))):
+        raise feedback.no_columns(grid, bounds, fields, reading.job)
     if len(used) > MAX_COLUMNS:
         raise KMeansError("the table has over {n:,} columns of numbers, the limit; name fewer", n=MAX_COLUMNS)
 
@@ -114,7 +125,7 @@ def read_table(
         *feedback.on_layout(region, regions),
         *feedback.on_rows(region.body, rows),
         *feedback.on_columns([it for it in unused if not gradebook or it is not gradebook.total], reading),
-        *feedback.on_answers(used, [f"{code:.0f}" for code in no_answers]),
+        *feedback.on_answers(used, categories, [f"{code:.0f}" for code in no_answers]),
         *([] if stated else feedback.on_decimal_marks(data, used, shown)),
         *feedback.on_hidden_rows(data),
     ]
@@ -130,6 +141,7 @@ def read_table(
         percent=(traits & PERCENT).astype(bool),
         full_marks=tuple(field.full_marks for field in used),
         label_columns=tuple(_read_labels(data, field) for field in label_columns),
+        category_count=reading.category_count or len(categories),
         weight_columns=tuple(_read_numbers(data, field, stated) for field in weight_columns),
         identity=_identity([field for field in fields if field not in taken]),
         notes=tuple(notes),
@@ -183,20 +195,6 @@ def _identifying(body: CellKinds, fields: list[Field], headed: bool) -> Bools:
         assign_roles(body.part(slice(_FIRST_COLUMNS)), trial, headed)
     found[[field.index for field in with_role(trial, Role.IDENTIFIER)]] = True
     return found
-
-
-def _excluded_rows(
-    body: CellKinds, fields: list[Field], names: tuple[str, ...]
-) -> tuple[Bools, tuple[str, ...]]:
-    """The rows that `exclude` names by a label, and the names that are left, which must be of columns."""
-    rows = np.zeros(len(body.rows), dtype=bool)
-    labels = {name.casefold() for name in names if not has_column(body.grid, fields, name)}
-    found: set[str] = set()
-    for column in np.flatnonzero((body.kinds == TEXT).any(axis=1)).tolist() if labels else ():
-        texts = [" ".join(cell_text(cell).split()).casefold() for cell in body.column(column).cells()]
-        rows |= np.array([text in labels for text in texts]) & (body.kinds[column] == TEXT)
-        found |= labels.intersection(texts)
-    return rows, tuple(name for name in names if name.casefold() not in found)
 
 
 def _named_columns(

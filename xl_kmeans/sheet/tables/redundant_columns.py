@@ -24,6 +24,9 @@ def mark_redundant(data: CellKinds, numeric: list[Field]) -> None:
     turns = [places[last % step :: step] for step in (1, 2, 3) for last in places[2 * step :][-step:]]
     totals = [at for order in (places, places[::-1]) for at in _totals(numbers, order, 3)]
     totals += [order[-1] for order in turns if order[-1] in _totals(numbers, order, 2)]
+    # An RFM score strings the digits of three others together.
+    joined = 100 * numbers[:-3] + 10 * numbers[1:-2] + numbers[2:-1]
+    totals += (3 + np.flatnonzero((joined == numbers[3:]).all(axis=1))).tolist()
     for at in totals:
         numeric[at].role = Role.TOTAL
     if totals:  # a yearly total shows only once the quarterly ones are out of the way

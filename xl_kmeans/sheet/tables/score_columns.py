@@ -24,6 +24,7 @@ from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, numbers_of, wi
 from xl_kmeans.sheet.tables.minor_columns import doubt_minor_columns, mark_minor
 from xl_kmeans.sheet.tables.named_columns import leave_out
 from xl_kmeans.sheet.tables.question import Doubts
+from xl_kmeans.sheet.tables.row_labels import share_of_full_names
 from xl_kmeans.sheet.tables.score_odds import odds_against_score
 from xl_kmeans.sheet.tables.table import Reading
 from xl_kmeans.sheet.tables.total_columns import (
@@ -35,7 +36,9 @@ from xl_kmeans.sheet.tables.total_columns import (
 )
 
 _NEVER_A_SCORE = 1_900  # whole numbers all above this are years, student numbers or time stamps
+_FIRST_STUDENT_NUMBER = 1_000  # in the first column, which no total of points is
 _FEWEST_ACROSS = 8
+_FEWEST_STUDENTS = 6
 _ODDS_OF_A_LABEL = 40  # under these it stays among the scores, where it may be asked about
 _ODDS_AMONG_SCORES = 1e10  # far longer than for unrelated columns, as any score follows the average
 
@@ -59,6 +62,9 @@ def find_scores(data: CellKinds, fields: list[Field], reading: Reading, doubts: 
         copy.role = Role.TOTAL if source.role is Role.TOTAL else Role.COPY
     scores = with_role(fields, Role.VALUES)
     totals = explain_totals(data, fields)
+    for total in (it for it in totals if it.is_exact and all(part.is_minor for part in it.weights)):
+        for part in total.weights:  # what a total adds up is work, however odd its numbers look
+            part.is_minor = False
     uncounted = [field for field in scores if not any(field in total.weights for total in totals)]
     _mark_ranks(data, uncounted, scores, [total.field for total in totals])
     _mark_flags_and_constants(data, with_role(uncounted, Role.VALUES), with_role(scores, Role.VALUES))
@@ -112,14 +118,16 @@ def _doubt_judged_total(data: CellKinds, scores: list[Field], fields: list[Field
 def _refuse_students_across(data: CellKinds, fields: list[Field]) -> None:
     """Many columns headed by plain words, and few rows."""
     scores, height = with_role(fields, Role.VALUES), len(data.rows)
-    if len(scores) < max(_FEWEST_ACROSS, 2 * height) or fields[0].role is not Role.TEXT or height < 2:
+    if len(scores) < max(_FEWEST_ACROSS, 1.5 * height) or fields[0].role is not Role.TEXT or height < 2:
         return
     if any(field.full_marks is not None or not field.heading for field in scores):
         return
-    labels = [words.heading_words(data.text(fields[0].index, row)) for row in range(height)]
-    down = np.mean([bool(words.WORK.search(label)) for label in labels])
+    labels = [data.text(fields[0].index, row) for row in range(height)]
+    down = np.mean([bool(words.WORK.search(words.heading_words(label))) for label in labels])
     across = np.mean([bool(words.SCORE.search(field.words)) for field in scores])
-    is_wide = len(scores) >= 3 * height and across < 0.3 and not fields[0].identifies
+    are_people = share_of_full_names([it.heading for it in scores]) > share_of_full_names(labels) + 0.5
+    is_wide = len(scores) >= 3 * height or are_people or height < _FEWEST_STUDENTS
+    is_wide = is_wide and across < 0.3 and not fields[0].identifies
     if is_wide or (down >= 0.5 and not any(words.WORK.search(field.words) for field in scores)):
         raise KMeansError(
             "each student seems to have a column ({names}), not a row; copy the table and use Paste Special, "
@@ -129,14 +137,14 @@ def _refuse_students_across(data: CellKinds, fields: list[Field]) -> None:
 
 
 def _apply_headings(data: CellKinds, fields: list[Field]) -> None:
-    for field in with_role(fields, Role.VALUES):
+    for at, field in enumerate(with_role(fields, Role.VALUES)):
         numbers = numbers_of(data, field)
         if words.RANK.search(field.words):
             field.role = Role.RANK
         elif field.full_marks is not None or is_called_total(field):
             continue
         elif words.NOT_A_SCORE.search(field.words) or (
-            numbers.min() >= _NEVER_A_SCORE and are_whole(numbers)
+            numbers.min() >= (_FIRST_STUDENT_NUMBER if at == 0 else _NEVER_A_SCORE) and are_whole(numbers)
         ):
             field.role = Role.NOT_A_SCORE
         elif words.PERIOD.search(field.words) or (words.CATEGORY.search(field.words) and are_whole(numbers)):

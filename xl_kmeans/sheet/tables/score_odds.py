@@ -9,7 +9,7 @@ import numpy as np
 from xl_kmeans.core.base.arrays import Bools, Floats
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.fields import Field
-from xl_kmeans.sheet.tables.full_marks import make_a_hundred
+from xl_kmeans.sheet.tables.full_marks import PERHAPS_OUT_OF_100, make_a_hundred
 from xl_kmeans.sheet.tables.total_columns import scales_of
 
 _PRIOR_ODDS = 1 / 12
@@ -21,9 +21,11 @@ def unlike_scores(fields: list[Field], numbers: Floats, given: float | None) -> 
     """The least likely goes first, and then casts no doubt on the rest. `given` is everyone's full marks."""
     is_low = (np.mean(numbers < 0, axis=1) > 0.1) | (np.fmax.reduce(numbers, axis=1) < (given or 0) / 4)
     unlike = is_low & ~_are_stated(fields)
+    # A column on a small scale is asked about in any case, so there the likelier answer is suggested.
+    least = np.where(np.fmax.reduce(numbers, axis=1) > PERHAPS_OUT_OF_100, _WORTH_A_QUESTION, 1)
     while len(kept := np.flatnonzero(~unlike)) > 1:
         odds = odds_against_score([fields[at] for at in kept], numbers[kept])
-        if odds.max() <= _WORTH_A_QUESTION:
+        if (odds := odds / least[kept]).max() <= 1:
             break
         unlike[kept[odds.argmax()]] = True
     return unlike & ~unlike.all()
@@ -55,14 +57,19 @@ def odds_against_score(fields: list[Field], numbers: Floats) -> Floats:
     are_one_scale = (size > 1) & np.all((marks == marks[peers.argmax(axis=1), None]) | (peers == 0), axis=1)
     is_implied = np.array([bool(it.implied_marks) for it in fields])
     has_own_scale = ~shares_a_scale & ~is_implied & ~((marks == 100) & np.any(numbers > 75, axis=1))
-    decimals, stating = np.sum(numbers % 1 > 0, axis=1) / counts, peers @ is_stated
+    decimals = np.sum(numbers % 1 > 0, axis=1) / counts
+    lacks_marks = (peers @ is_stated > size / 2) & ~is_implied  # those who state marks mostly mix scales
+    stems = np.array([stem if (stem := it.words.rstrip("0123456789")) != it.words else "" for it in fields])
     may_be_ages = (marks > 40) & (decimals == 0) & ~np.any((numbers < 16) | (numbers > 75), axis=1)
+    may_be_ages &= peers @ (marks == 100) > 0  # beside short papers, it is just a longer one
     odds *= _product(
         (shares_a_scale, 0.25 / 0.8),
-        (has_own_scale, np.where(are_one_scale | (marks <= 5), 0.75 / 0.1, 0.75 / 0.5)),
+        (has_own_scale & ~lacks_marks, np.where(are_one_scale | (marks <= 5), 0.75 / 0.1, 0.75 / 0.5)),
         (~shares_a_scale & (decimals > 0.15) & (peers @ (decimals > 0.15) == 0), 0.3 / 0.03),
         ((decimals == 0) & (peers @ (decimals > 0.15) == size), 0.9 / 0.3),
-        ((stating > size / 2) & ~is_implied, np.where(stating > 1, 0.9 / 0.02, 0.9 / 0.3)),
+        (lacks_marks & ~(has_own_scale & (marks > 10)), 0.9 / 0.3),
+        (np.array([it.is_passed_over for it in fields]) & ~is_implied, 0.9 / 0.04),
+        ((peers * (stems == stems[:, None])).any(axis=1) & (stems != ""), 0.002 / 0.3),  # Test 1, Test 2
         (may_be_ages & (unrelated > 0.2) & (levels * marks / 100 < level - 0.1), 0.25 / 0.025),
     )
     return np.where(is_stated | (counts <= 3), 0, np.nan_to_num(odds))
@@ -81,7 +88,7 @@ def _odds_by_itself(fields: list[Field], numbers: Floats, marks: Floats) -> Floa
     lowest, highest = np.fmin.reduce(numbers, axis=1), np.fmax.reduce(numbers, axis=1)
     are_whole, middle = ~np.any(numbers % 1 > 0, axis=1), _moments(numbers)[0]
     crowds_low = are_whole & (middle - lowest < 0.5 * (highest - lowest))
-    is_other = np.array([bool(words.OTHER_MEASURE.search(it.heading)) for it in fields])
+    is_other = np.array([bool(words.OTHER_MEASURE.search(f"{it.heading} {it.words}")) for it in fields])
     is_label = np.array(
         [bool(words.CATEGORY.search(it.words) or words.PERIOD.search(it.words)) for it in fields]
     )

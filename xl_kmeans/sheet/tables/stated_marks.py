@@ -140,7 +140,8 @@ def _read_amounts(data: CellKinds, fields: list[Field]) -> None:
     found = _amounts_in_headings(unweighted, words.BRACKETED_AMOUNT, words.LAST_AMOUNT)
     amounts = {field: _amount(match) for field, match in found.items()}
     stated = np.array(list(amounts.values()))
-    is_round = len(stated) == 1 and stated[0] % 5 == 0 and stated[0] > 20
+    is_bracketed = all(match.re.pattern == words.BRACKETED_AMOUNT.pattern for match in found.values())
+    is_round = len(stated) == 1 and stated[0] % 5 == 0 and stated[0] > (5 if is_bracketed else 20)
     if not is_round and np.all(np.diff(stated) == 1):  # they number the work
         return
     tops = np.array([numbers_of(data, field).max() for field in amounts])
@@ -160,9 +161,10 @@ def _read_maximum_columns(data: CellKinds, fields: list[Field]) -> None:
         marks = _positive(numbers[0]) if numbers.min() == numbers.max() else None
         is_full = before and 2 * field.numbers > before.numbers
         is_named = field.numbers and words.MAXIMUM.search(field.words)
+        is_named = is_named or (marks and words.MAXIMUM_STEM.search(field.words))
         if is_named and (marks or not words.PERHAPS_FULL_MARKS_ROW.search(field.words)):
             stem = words.MAXIMUM.sub("", field.words).strip()
-            before = next((other for other in fields if stem and other.words == stem), before)
+            before = next((other for other in fields if other.words == stem not in ("", field.words)), before)
         elif not (
             marks and before and is_full and field.full_marks is None and _comes_up_to(data, before, marks)
         ):

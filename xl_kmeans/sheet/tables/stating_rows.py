@@ -119,6 +119,8 @@ def is_a_student(
     if about is About.WEIGHTS:
         doubt = tr("the row {label!r} looks like weights (if it is a student, give weights)", label=label)
     else:
-        doubt = tr("the row {label!r} looks like full marks (if it is a student, give them)", label=label)
+        doubt = tr(
+            "the row {label!r} looks like full marks (if it is a student, give full_marks)", label=label
+        )
     doubts.exclude(doubt, [label])
     return False

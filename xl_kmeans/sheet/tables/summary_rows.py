@@ -14,6 +14,7 @@ _FEWEST_ABOVE = 5
 _SAMPLE_COLUMNS = 4
 _LONG = 1_000  # rows
 _LONGEST_GROUP = 20_000  # rows over one subtotal
+_ROUNDING_OF_SUMS = 1e-3
 _MAX_CHANCE = 1e-4
 _WORTH_A_DOUBT = 2e-3
 _FEW_CANDIDATES = 5  # among more than this, some fit by chance, so most must
@@ -25,14 +26,21 @@ def are_sums(numbers: Floats, candidates: Bools, undecided: Bools) -> Bools:
     stated = numbers[:, candidates]
     running = np.nancumsum(np.where(others, numbers, 0.0), axis=1)
     counts: Ints = np.cumsum(others, dtype=np.intp)
-    fits = _agree(stated, running[:, -1:]) & _are_enough(counts[-1:], len(numbers))
+    fits = _agree(stated, as_stated(running[:, -1:], stated)) & _are_enough(counts[-1:], len(numbers))
     runs = np.diff(counts[candidates], prepend=0)
-    fits |= _agree(stated, np.diff(running[:, candidates], prepend=0.0)) & _are_enough(runs, len(numbers))
+    sums = as_stated(np.diff(running[:, candidates], prepend=0.0), stated)
+    fits |= _agree(stated, sums) & _are_enough(runs, len(numbers))
     fits = _beyond_chance(fits)
     # A grand total also counts the candidates that are data after all.
     everything = np.nansum(numbers[:, undecided], axis=1, keepdims=True)
     fits |= _agree(stated, everything - stated) & _are_enough(undecided.sum(keepdims=True) - 1, len(numbers))
     return fits & np.any(np.nan_to_num(stated) != 0, axis=0)
+
+
+def as_stated(sums: Floats, stated: Floats) -> Floats:
+    """Published figures are rounded, so their sum may be a little off. In one column that may be chance."""
+    is_near = np.abs(stated - sums) <= _ROUNDING_OF_SUMS * np.abs(stated)
+    return np.where(is_near & (is_near.sum(axis=0) > 1), stated, sums)
 
 
 def are_far_above(numbers: Floats, candidates: Bools, others: Bools) -> Bools:
@@ -76,7 +84,7 @@ def trailing_statistics(numbers: Floats, is_top: bool) -> tuple[int, float]:
         if count > _LONG or start < count - 3:
             sums, counts = _sums_and_counts(sample[:, starts[0] : start])
             sums, means = sums + bulk_sums, (sums + bulk_sums) / (counts + bulk_counts)
-            is_near = (np.abs(stated - sums) <= 0.5) | (np.abs(stated - means) <= 0.5)
+            is_near = (np.abs(stated - as_stated(sums, stated)) <= 0.5) | (np.abs(stated - means) <= 0.5)
             if not np.any(is_near.sum(axis=0) >= np.maximum(_AGREEING * np.isfinite(stated).sum(axis=0), 1)):
                 continue
         if _chance_of_statistics(stated, sample[:, :start], is_top) is not None:
@@ -105,6 +113,7 @@ def _first_figure(numbers: Floats) -> int | None:
     stated, above = numbers[:, 1:], numbers[:, :-1]
     sums = np.nancumsum(above, axis=1)
     means = sums / np.isfinite(above).cumsum(axis=1)
+    sums = as_stated(sums, stated)
     is_near = (np.abs(stated - sums) < 0.01) | (np.abs(stated - means) < 0.06)
     for at in np.flatnonzero(is_near.sum(axis=0) > 1)[:_MOST_STATISTICS].tolist():
         row, group = stated[:, at, None], above[:, : at + 1]
@@ -139,6 +148,7 @@ def _chance_of_statistics(stated: Floats, above: Floats, is_top: bool) -> float 
     lowest, below, over, highest = np.take_along_axis(np.sort(above), places, axis=1).T[:, :, None]
     figures = [sums, sums / counts, spreads, spreads * np.sqrt(counts / (counts - 1))]
     figures = figures[:2] if is_top else [*figures, lowest, highest, (below + over) / 2, counts * 1.0]
+    figures = list(np.broadcast_arrays(as_stated(sums, stated), *figures[1:]))
     if not np.all((np.abs(stated - np.array(figures)) > 0.5).mean(axis=1).min(axis=0) <= 1 - _AGREEING):
         return None
     is_sum, is_mean = (_agree_when_rounded(stated, figure) for figure in figures[:2])
@@ -162,7 +172,7 @@ def _chance_of_statistics(stated: Floats, above: Floats, is_top: bool) -> float 
     chances = np.maximum(
         chances, _WORTH_A_DOUBT / 1.5 * ((stated == lowest) | (stated == highest)).all(axis=0)
     )
-    return float(np.prod(chances * 0.2 ** (is_blank & (counts == above.shape[1])).sum(axis=0).clip(max=2)))
+    return float(np.prod(chances * np.where((is_blank & (counts == above.shape[1])).any(axis=0), 0.02, 1)))
 
 
 def _decimals(numbers: Floats) -> Ints:

@@ -28,11 +28,12 @@ class Reading:
     columns: tuple[str, ...] | None = None  # headings, letters, or spans of letters such as "D:G"
     exclude: tuple[str, ...] | None = None  # likewise, or the label of a row
     label_columns: tuple[str, ...] = ()  # columns wanted as labels, not as values: `by`, `categories`
-    has_categories: bool = False
+    category_count: int = 0  # how many of those, from the first, are clustered on
     weight_columns: tuple[str, ...] = ()  # columns wanted as numbers, not as values: `row_weights`
     model: ModelColumns | None = None
     full_marks: tuple[float, ...] | None = None  # as given: one for all the scores, or one for each
     missing: str = "skip"
+    excused: tuple[str, ...] | None = None  # more words for work that a student was let off
     weighted: bool = False  # whether the caller weighs the scores, so that the sheet's total is not wanted
     total: str = "auto"  # "yes" takes the sheet's total as typed, and "no" works it out again
     drops: bool = False  # whether the caller drops scores: the total is not wanted, but stated weights are
@@ -90,8 +91,9 @@ class Table:
     unreadable: Bools  # (rows, columns): text that is neither a number nor a word for "missing"
     percent: Bools  # (rows, columns): text such as `85%`, held in `values` as 0.85
     full_marks: tuple[float | None, ...]  # when grading, a number for each column; 0 is extra credit
-    label_columns: tuple[Labels, ...] = ()  # in the order of `Reading.label_columns`
-    weight_columns: tuple[Floats, ...] = ()  # likewise; NaN where not a number
+    label_columns: tuple[Labels, ...] = ()  # a survey's answers, then `Reading.label_columns`
+    category_count: int = 0  # how many of those, from the first, are clustered on
+    weight_columns: tuple[Floats, ...] = ()  # in the order of the reading; NaN where not a number
     identity: tuple[int, ...] = ()  # the sheet columns that best identify a row: a name, else a number
     notes: tuple[str, ...] = ()  # everything left out or assumed, but for the rows with gaps in `values`
     decimal: str = "auto"  # "point" or "comma" where the table's text shows which it uses

@@ -25,8 +25,8 @@ _MISSING = (
 )
 MISSING = frozenset(_MISSING.split())
 EXCUSED = (
-    "ex|exc|excused|exempt(?:ed|é|ée)?|免修|免考|免|免除"
-    "|entschuldigt|befreit|dispensée?|disp|exent[oa]|isent[oa]"
+    r"ex|exc|excused|waived|(?:exempt|dispens|exent|isent|esent|esoner|vrij[sg]|zwolnion|освобожд)\w*"
+    "|entschuldigt|befreit|disp|muaf|осв|miễn|dibebaskan|免修|免考|免|免除|公欠|면제|공결"
 )
 RATINGS = frozenset({"good", "poor", "excellent", "above average", "below average", "high", "low", "faible"})
 TRUTHS = {"true": 1.0, "false": 0.0}
@@ -79,8 +79,10 @@ SUM_ROW = pattern(r"total|^sum|^somme|gesamt|[合总小共]计|汇总|总分")
 FULL_MARKS_ROW = pattern(_FULL_MARKS)
 PERHAPS_FULL_MARKS_ROW = pattern(r"max(?:imum)?(?: score)?")
 MAXIMUM_STEM = pattern(r"\b(?:m[aá]x|maks|макс)|höchst|満点|配点|滿分|만점|배점")
+UNSPACED_NAME = pattern(r"(?!最|总|總|满|滿|満|配|平均)[\u4e00-\u9fff가-힣]{3}")
 WEIGHTS_ROW = pattern(rf"(?:{_WEIGHTS})(?: %)?")
 TEST_STUDENT = pattern(r"(?i)student, test|test ?student|student, demo|.*_previewuser|学生, ?测试|测试学生")
+TEST_STEM = pattern(r"test|тест|demo|prueba|prova\b|テスト|테스트|测试|測試")
 NOTE = pattern(
     r"^(?:[*#※(©_]|(?:notes?|source|remarks?|generated|exported|printed|prepared|updated|end of|page \d+)\b)"
     r"|^(?:注|备注|说明)|[:：。]|签[名字]|制表|(?:\S+\s+){7}\S"
