@@ -15,8 +15,6 @@ from xl_kmeans.sheet.tables.named_columns import leave_out, references
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.total_columns import Total, is_called_total, stem_of
 
-_ODDS_OF_A_GRADE = 20
-
 
 def choose_totals(
     data: CellKinds, totals: list[Total], fields: list[Field], missing: str, doubts: Doubts
@@ -102,12 +100,12 @@ def _is_unexplained_total(data: CellKinds, total: Total, scores: list[Field]) ->
 def _is_graded(data: CellKinds, total: Field, fields: list[Field]) -> bool:
     """Whether a rank follows the total, or letters beside it do. Nobody ranks or grades a subtotal."""
     numbers = data.numbers[total.index]
-    followers = [-data.numbers[field.index] for field in with_role(fields, Role.RANK)]
-    for field in (it for it in with_role(fields, Role.TEXT) if 0 < it.index - total.index <= 2):
+    for field in (it for it in with_role(fields, Role.TEXT) if it.index == total.index + 1):
         _, bands = np.unique(list(map(cell_text, data.column(field.index).cells())), return_inverse=True)
         means = np.bincount(bands, np.nan_to_num(numbers)) / np.bincount(bands)
-        followers += [means[bands]] * (2 * len(means) <= len(bands))
-    return any(keeps_order(follower, numbers, _ODDS_OF_A_GRADE) for follower in followers)
+        if 3 * len(means) <= len(bands) and means[bands].var() > 0.6 * np.nan_to_num(numbers).var():
+            return True
+    return any(keeps_order(-data.numbers[it.index], numbers, 20) for it in with_role(fields, Role.RANK))
 
 
 def _ask_whether_subtotal(

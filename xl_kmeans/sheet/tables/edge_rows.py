@@ -154,6 +154,7 @@ def _odds_of_full_marks(row: EdgeRow) -> float:
         0.15,
     )
     ratios *= np.where(marks < 0.88 * likely_marks(marks), 2, 1)  # the best student is nearer a usual mark
+    ratios *= np.where(np.fmax.reduce(others, axis=1) < 0.6 * marks, 0.1, 1)  # somebody comes near full marks
     are_mixed = marks.max() > 1.4 * marks.min()  # few teachers leave mixed scales unstated
     by_label = {Likeness.UNLIKE: 30, Likeness.UNKNOWN: 1}.get(row.likeness, 0.05)
     by_label *= (3 if words.MAXIMUM_STEM.search(row.label) else 1) * (30 if row.is_apart else 1)

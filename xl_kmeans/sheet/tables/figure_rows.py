@@ -164,11 +164,12 @@ def find_opening_figures(body: TableBody, undecided: Bools) -> Bools:
 def statistics_at_the_ends(body: TableBody, undecided: Bools) -> tuple[Bools, Bools]:
     """The first and last rows that their numbers alone show to be figures, and those that may be."""
     cells, rows = body.cells, np.flatnonzero(undecided)
-    numbers = cells.part(body.measured | body.numbering, undecided).numbers
     sure, unsure = np.zeros((2, len(undecided)), dtype=bool)
     for way in (1, -1):
         if np.count_nonzero(cells.kinds[:, rows[::way][-1:]][body.identifying]) > 1:
             continue  # no figure has both a name and an ID
+        is_unnumbered = body.numbering & ~cells.kinds[:, rows[::way][-1:]].any(axis=1)
+        numbers = cells.part(body.measured | is_unnumbered, undecided).numbers
         count, chance = trailing_statistics(numbers[:, ::way], is_top=way < 0)
         block = rows[::way][len(rows) - count :]
         if (is_labelled := (cells.traits[:, block] & SUMMARY_HINT).any(axis=0)).any():

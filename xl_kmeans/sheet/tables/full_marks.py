@@ -14,7 +14,7 @@ SURELY_OUT_OF_100 = 60  # a top score above this
 USUAL_MARKS = np.array([1, 5, 10, 15, 20, 25, 30, 40, 50, 60, 100, 120, 150, *range(200, 1001, 50)], float)
 # The first of a pair is suggested in place of the second if several columns reach it and none passes it.
 _NATIONAL_SCALES = ((4, 5), (6, 10), (7, 10), (12, 20))
-PERHAPS_OUT_OF_100 = 50
+_PERHAPS_OUT_OF_100 = 50
 _FEWEST_TO_SEE_A_SLIP = 4
 _HIGHEST_MARKS = 10**9
 _FULL_CLASS = 10  # in a smaller one, the best student may be far from full marks
@@ -92,7 +92,7 @@ def settle_marks(
     is_hundred = unstated & (tops > SURELY_OUT_OF_100) & ((tops <= 100) | has_extra_credit)
     if is_hundred.any():
         is_weak = (scored < _FULL_CLASS) | (tops[is_hundred].max() < 80)
-        is_hundred |= unstated & is_weak & (tops > PERHAPS_OUT_OF_100) & (tops <= SURELY_OUT_OF_100)
+        is_hundred |= unstated & is_weak & (tops > _PERHAPS_OUT_OF_100) & (tops <= SURELY_OUT_OF_100)
     marks[is_hundred] = 100
     is_share = (tops <= MAX_SCORE_RATIO) & (np.any(points % 1 > 0, axis=1) | (tops.max() <= MAX_SCORE_RATIO))
     is_unclear = unstated & ~is_hundred & ~is_share

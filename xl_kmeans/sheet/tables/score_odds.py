@@ -9,7 +9,7 @@ import numpy as np
 from xl_kmeans.core.base.arrays import Bools, Floats
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.fields import Field
-from xl_kmeans.sheet.tables.full_marks import PERHAPS_OUT_OF_100, make_a_hundred
+from xl_kmeans.sheet.tables.full_marks import make_a_hundred
 from xl_kmeans.sheet.tables.total_columns import scales_of
 
 _PRIOR_ODDS = 1 / 12
@@ -21,11 +21,9 @@ def unlike_scores(fields: list[Field], numbers: Floats, given: float | None) -> 
     """The least likely goes first, and then casts no doubt on the rest. `given` is everyone's full marks."""
     is_low = (np.mean(numbers < 0, axis=1) > 0.1) | (np.fmax.reduce(numbers, axis=1) < (given or 0) / 4)
     unlike = is_low & ~_are_stated(fields)
-    # A column on a small scale is asked about in any case, so there the likelier answer is suggested.
-    least = np.where(np.fmax.reduce(numbers, axis=1) > PERHAPS_OUT_OF_100, _WORTH_A_QUESTION, 1)
     while len(kept := np.flatnonzero(~unlike)) > 1:
         odds = odds_against_score([fields[at] for at in kept], numbers[kept])
-        if (odds := odds / least[kept]).max() <= 1:
+        if odds.max() <= _WORTH_A_QUESTION:
             break
         unlike[kept[odds.argmax()]] = True
     return unlike & ~unlike.all()
@@ -67,7 +65,7 @@ def odds_against_score(fields: list[Field], numbers: Floats) -> Floats:
         (has_own_scale & ~lacks_marks, np.where(are_one_scale | (marks <= 5), 0.75 / 0.1, 0.75 / 0.5)),
         (~shares_a_scale & (decimals > 0.15) & (peers @ (decimals > 0.15) == 0), 0.3 / 0.03),
         ((decimals == 0) & (peers @ (decimals > 0.15) == size), 0.9 / 0.3),
-        (lacks_marks & ~(has_own_scale & (marks > 10)), 0.9 / 0.3),
+        (lacks_marks, np.where(has_own_scale & (marks > 10), 0.5, 0.9 / 0.06)),
         (np.array([it.is_passed_over for it in fields]) & ~is_implied, 0.9 / 0.04),
         ((peers * (stems == stems[:, None])).any(axis=1) & (stems != ""), 0.002 / 0.3),  # Test 1, Test 2
         (may_be_ages & (unrelated > 0.2) & (levels * marks / 100 < level - 0.1), 0.25 / 0.025),
