@@ -75,9 +75,8 @@ class Features:
         """The table with its categories recoded to these levels. A row with a new level is skipped."""
         known = []
         for (name, levels), found in zip(self.categories, table.label_columns, strict=False):
-            codes = np.array(
-                [levels.index(each) if each in levels else NEW_LEVEL for each in found.levels] + [-1]
-            )
+            numbering = {level.casefold(): code for code, level in enumerate(levels)}
+            codes = np.array([numbering.get(each.casefold(), NEW_LEVEL) for each in found.levels] + [-1])
             described = tr("{name} (the model knows {levels})", name=name, levels=listed(levels))
             known.append(Labels(described, levels, codes[found.codes]))
         return replace(table, label_columns=(*known, *table.label_columns[len(known) :]))

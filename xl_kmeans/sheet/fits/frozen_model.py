@@ -40,8 +40,10 @@ class Model(Generic[R]):
         if chosen["missing"] == "mean" and self.missing != "mean":
             raise KMeansError("missing=mean needs the means of the first fit, which the model does not hold")
 
+        rules = {group and group.casefold(): rule for group, rule in self.rules.items()}
+
         def rule_of(group: str | None) -> Any:
-            if (rule := self.rules.get(group)) is None:
+            if (rule := self.rules.get(group) or rules.get(group and group.casefold())) is None:
                 raise KMeansError(
                     "the model has no rule for this group; it has {groups}", groups=listed(self.rules)
                 )

@@ -51,7 +51,8 @@ def choose_totals(
     if not partial:
         return [total for total in totals if _is_unexplained_total(data, total, major)][:1]
     graded = [total for total in partial if _is_graded(data, total.field, fields)]
-    best = max(graded or partial, key=lambda total: len(total.weights))
+    partial = [it for it in partial if all(it.weights.keys() & other.weights for other in graded[:1])]
+    best = max(partial, key=lambda total: len(total.weights))
     if not graded and any(it.weights and it.weights.keys().isdisjoint(best.weights) for it in totals):
         return []  # subtotals of different groups
     forms = [total for total in partial if total.agrees_with(best)]

@@ -258,9 +258,11 @@ def _find_unreadable(data: CellKinds, fields: list[Field], values: Floats) -> Bo
 def _read_labels(data: CellKinds, field: Field) -> Labels:
     cells = data.column(field.index).cells()
     texts = {cell: "" if cell in ERROR_CODES else " ".join(cell_text(cell).split()) for cell in set(cells)}
-    levels = tuple(sorted(set(texts.values()) - {""}))
-    numbering = {level: code for code, level in enumerate(levels)}
-    codes = {cell: numbering.get(text, -1) for cell, text in texts.items()}
+    # As in Excel's filters, case does not count. The spelling that sorts first names the level.
+    spellings = {text.casefold(): text for text in sorted(texts.values(), reverse=True) if text}
+    levels = tuple(sorted(spellings.values()))
+    numbering = {level.casefold(): code for code, level in enumerate(levels)}
+    codes = {cell: numbering.get(text.casefold(), -1) for cell, text in texts.items()}
     return Labels(field.name, levels, np.fromiter(map(codes.__getitem__, cells), np.intp, len(cells)))
 
 
