@@ -66,6 +66,11 @@ def test_data_without_clusters_gets_a_k_and_a_note(draw, algorithm):
     assert "no clear clusters" in table.notes[0]
 
 
+def test_a_small_table_without_clusters_is_not_cut_into_crumbs():
+    random = np.random.default_rng(1)
+    assert max(choose(random.normal(size=(30, 4))).recommended for _ in range(20)) <= 5
+
+
 def test_groups_within_groups_give_the_runner_up():
     centers = np.array([[0, 0], [0, 9], [30, 0], [30, 9]]).repeat(40, axis=0)
     table = choose(centers + np.random.default_rng(0).normal(size=(160, 2)))

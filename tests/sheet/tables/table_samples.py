@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.fits.table_grading import grade_table
@@ -54,6 +55,12 @@ def averages(rows, options=""):
     chosen = choose("grade", read_options(options) | {"anchors": "90,70"})
     graded = grade_table(read_with(rows, "grade", options), chosen)
     return np.array(grade_results(graded)["Average"], dtype=float)
+
+
+def options_asked(rows, job="grade"):
+    with pytest.raises(Question) as asked:
+        read_with(rows, job)
+    return asked.value.options
 
 
 def values(table):

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.sheet.tables.table_samples import averages, read_with
+from tests.sheet.tables.table_samples import averages, options_asked, read_with
 from tests.sheet.tables.test_gradebooks import COUNT, LONG, PLAIN, ROW, SHORT, WEIGHTED, A, B, C, book, three
 from xl_kmeans.files.read.text_file import read_text, typed_grid
-from xl_kmeans.sheet.tables.question import Question
 
 _random = np.random.default_rng(8)
 SPEND = _random.lognormal(5 + np.arange(40) % 2, 0.2).round(2)
@@ -100,9 +99,7 @@ def test_a_gradebook_is_read_at_once(case):
 @pytest.mark.parametrize("case", ASKED)
 def test_a_gradebook_is_read_after_one_question(case):
     rows, options, expected = ASKED[case]
-    with pytest.raises(Question) as asked:
-        averages(rows)
-    assert asked.value.options == options
+    assert options_asked(rows) == options
     assert averages(rows, options) == pytest.approx(expected, abs=0.006)
 
 
@@ -124,9 +121,7 @@ def test_a_total_that_drops_a_score_is_no_curve():
     ids=["scattered postcodes", "repeated postcodes", "a label with one stray"],
 )
 def test_codes_are_asked_about(column):
-    with pytest.raises(Question) as asked:
-        read_with(clients(Alue=column), "cluster")
-    assert asked.value.options == "exclude=Alue"
+    assert options_asked(clients(Alue=column), "cluster") == "exclude=Alue"
 
 
 @pytest.mark.parametrize(

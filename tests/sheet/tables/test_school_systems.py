@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.sheet.tables.table_samples import averages, read_with
+from tests.sheet.tables.table_samples import averages, options_asked, read_with
 from tests.sheet.tables.test_gradebooks import (
     COUNT,
     LONG,
@@ -20,7 +20,6 @@ from tests.sheet.tables.test_gradebooks import (
     three,
 )
 from tests.sheet.tables.test_other_languages import with_full_names
-from xl_kmeans.sheet.tables.question import Question
 
 PENALTY = np.array([0, 0, 5, 0, 10] * 4)[:COUNT]
 BEST_TWO = A + B + C - np.minimum(A, np.minimum(B, C))
@@ -139,9 +138,7 @@ def test_read_at_once(case):
 @pytest.mark.parametrize("case", ASKED)
 def test_read_after_one_question(case):
     rows, options, expected = ASKED[case]
-    with pytest.raises(Question) as asked:
-        averages(rows)
-    assert asked.value.options == options
+    assert options_asked(rows) == options
     assert averages(rows, options) == pytest.approx(expected, abs=0.006)
 
 

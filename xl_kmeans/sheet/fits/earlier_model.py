@@ -103,7 +103,7 @@ class EarlierModel:
 
     def lent_to(self, group: str | None) -> Lent | None:
         """None for a group that is new."""
-        if (frozen := self.model.rules.get(group)) is None:
+        if (frozen := self.model.rule_for(group)) is None:
             return None
         if self.k not in (None, len(frozen.centers)):
             raise KMeansError(

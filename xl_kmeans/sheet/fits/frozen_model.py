@@ -40,10 +40,8 @@ class Model(Generic[R]):
         if chosen["missing"] == "mean" and self.missing != "mean":
             raise KMeansError("missing=mean needs the means of the first fit, which the model does not hold")
 
-        rules = {group and group.casefold(): rule for group, rule in self.rules.items()}
-
         def rule_of(group: str | None) -> Any:
-            if (rule := self.rules.get(group) or rules.get(group and group.casefold())) is None:
+            if (rule := self.rule_for(group)) is None:
                 raise KMeansError(
                     "the model has no rule for this group; it has {groups}", groups=listed(self.rules)
                 )
@@ -60,6 +58,11 @@ class Model(Generic[R]):
         selection = select(table, chosen)
         check_one_currency(selection)
         return Analysis(selection, chosen, each_group(selection, assign))
+
+    def rule_for(self, group: str | None) -> R | None:
+        """The name of a group may be typed in another case."""
+        alike = (rule for name, rule in self.rules.items() if str(name).casefold() == str(group).casefold())
+        return self.rules.get(group) or next(alike, None)
 
     def _choose(self, given: Mapping[str, object]) -> Chosen:
         options, chosen = OPTIONS[self.job], choose(self.job, {"missing": self.missing, **given})

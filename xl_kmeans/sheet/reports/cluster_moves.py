@@ -102,20 +102,22 @@ def compare_with_sheet(
             return Comparison(notes=(why,))
     if len(areas := result_areas(old.grid, "cluster")) != len(RESULT_HEADINGS["cluster"]):
         return Comparison()
-    cells, rules = column_of(old, areas[0].left).cells(), frozen.rules
+    cells = column_of(old, areas[0].left).cells()
     different = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
     codes = np.fromiter(map(different.__getitem__, cells), np.intp, len(cells))
     texts = [cell_text(cell).strip() for cell in different]
 
     def labels_then(part: GroupClusters) -> Ints:
-        if (rule := rules.get(part.name)) is None:
+        if (rule := frozen.rule_for(part.name)) is None:
             return np.full(len(codes), -1)
         known = {str(label + 1): label for label in range(len(rule.centers))}
         known |= {name: label for label, name in enumerate(rule.names) if name}
         labels = np.array([known.get(text, -1) for text in texts])[codes]
         if now.selection.by:
             groups = old.label_columns[-1]
-            is_ours = np.array([*(level == part.name for level in groups.levels), False])
+            is_ours = np.array(
+                [*(level.casefold() == str(part.name).casefold() for level in groups.levels), False]
+            )
             labels[~is_ours[groups.codes]] = -1
         if typed and matches.partners is not None:
             partners = matches.partners[part.members]

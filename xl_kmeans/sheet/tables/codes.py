@@ -139,10 +139,10 @@ def find_grouping(data: CellKinds, numeric: list[Field], last: list[Field]) -> F
         varied = sum(len(set(it[:60].tolist())) > min(_MOST_RATINGS, len(labels) / 3) for it in table[1:])
         if varied < 2 or not is_a_run(levels) or not 5 * len(levels) <= len(labels) >= sizes.max() / 0.9:
             continue
-        # A real flag may well go with the measurements, so two levels must part them cleanly, and alone.
-        if len(levels) == 2 and np.any(np.ptp(table[1:], axis=1) == 1):
+        # A real flag may well go with the measurements, so 0 and 1 must part them cleanly, and alone.
+        if high == 1 and np.any(np.ptp(table[1:], axis=1) == 1):
             continue
-        slack = 0.2 if len(levels) > 2 else 0.03
+        slack = 0.03 if high == 1 else 0.2
         for points in (table[1:].T, table[1:].T / (table[1:].std(axis=1) + 1e-12)):
             centers = np.array([points[labels == label].mean(axis=0) for label in range(len(sizes))])
             nearest = ((centers**2).sum(axis=1) - 2 * points @ centers.T).argmin(axis=1)

@@ -48,9 +48,7 @@ def find_formula(total: Floats, parts: Floats, is_named: bool) -> TotalFormula |
     ]
     best = max(fits, key=lambda fit: fit.is_exact, default=None)
     if best and best.is_exact:
-        # If few students gain by dropping a score, they look like totals that were overruled.
-        misses = np.abs(best.weights @ filled - total) > rounding_step(total)
-        return (complete.all() and misses.any() and fit_without_lowest(total, filled, is_named, 0)) or best
+        return best
     # Of the many formulas that are tried next, one may come within a coarse rounding by chance.
     if total.std() < 5 * rounding_step(total):
         return best

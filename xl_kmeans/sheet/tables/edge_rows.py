@@ -136,8 +136,9 @@ def _as_full_marks(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
 def _odds_of_full_marks(row: EdgeRow) -> float:
     """The odds that a row which nobody exceeds gives the full marks, and is not the best student's."""
     # A constant, a total or a copy adds no evidence.
-    centred = np.nan_to_num(row.others - np.nanmean(row.others, axis=1, keepdims=True))
-    own = np.abs(np.linalg.qr(centred.T, mode="r").diagonal())
+    centred = np.nan_to_num(row.others, posinf=0, neginf=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    own = np.abs(np.diag(np.linalg.qr(centred.T).R))
     telling = np.flatnonzero(own > 0.05 * np.linalg.norm(centred[: len(own)], axis=1))
     marks, others = row.numbers[telling], row.others[telling]
     if len(marks) < 2:

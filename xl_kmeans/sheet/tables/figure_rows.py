@@ -9,6 +9,7 @@ from xl_kmeans.sheet.tables.edge_rows import About
 from xl_kmeans.sheet.tables.entries import NUMBER, SUMMARY_HINT, TEXT
 from xl_kmeans.sheet.tables.remark_rows import MOST_STRAY_ROWS
 from xl_kmeans.sheet.tables.summary_rows import (
+    UNSURE,
     are_extremes,
     are_far_above,
     are_means,
@@ -178,8 +179,8 @@ def statistics_at_the_ends(body: TableBody, undecided: Bools) -> tuple[Bools, Bo
         if not count or np.any(kinds[body.identifying].astype(bool).sum(axis=0) > 1):
             continue
         lacks_something = (kinds[body.labelling] == 0).any(axis=0).all()
-        if chance < _SURE or lacks_something:
+        if chance < _SURE or (lacks_something and chance < UNSURE):
             sure[block] = True
-        elif np.count_nonzero(body.labelling) == 1 and np.all(kinds[body.labelling] == TEXT):
+        elif (lacks_something or body.labelling.sum() == 1) and (kinds == TEXT).any(axis=0).all():
             unsure[block] = True
     return sure, unsure

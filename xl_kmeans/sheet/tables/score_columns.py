@@ -126,8 +126,8 @@ def _refuse_students_across(data: CellKinds, fields: list[Field]) -> None:
     down = np.mean([bool(words.WORK.search(words.heading_words(label))) for label in labels])
     across = np.mean([bool(words.SCORE.search(field.words)) for field in scores])
     are_people = share_of_full_names([it.heading for it in scores]) > share_of_full_names(labels) + 0.5
-    is_wide = len(scores) >= 3 * height or are_people or height < _FEWEST_STUDENTS
-    is_wide = is_wide and across < 0.3 and not fields[0].identifies
+    is_flat = len(scores) >= 3 * height or height < _FEWEST_STUDENTS
+    is_wide = (is_flat or are_people) and across < 0.3 and not fields[0].identifies
     if is_wide or (down >= 0.5 and not any(words.WORK.search(field.words) for field in scores)):
         raise KMeansError(
             "each student seems to have a column ({names}), not a row; copy the table and use Paste Special, "

@@ -160,9 +160,8 @@ def _read_maximum_columns(data: CellKinds, fields: list[Field]) -> None:
         numbers = numbers_of(data, field) if field.numbers else np.full(1, np.nan)
         marks = _positive(numbers[0]) if numbers.min() == numbers.max() else None
         is_full = before and 2 * field.numbers > before.numbers
-        is_named = field.numbers and words.MAXIMUM.search(field.words)
-        is_named = is_named or (marks and words.MAXIMUM_STEM.search(field.words))
-        if is_named and (marks or not words.PERHAPS_FULL_MARKS_ROW.search(field.words)):
+        is_named = words.MAXIMUM.search(field.words) or (marks and words.MAXIMUM_STEM.search(field.words))
+        if field.numbers and is_named and (marks or not words.PERHAPS_FULL_MARKS_ROW.search(field.words)):
             stem = words.MAXIMUM.sub("", field.words).strip()
             before = next((other for other in fields if other.words == stem not in ("", field.words)), before)
         elif not (

@@ -17,6 +17,7 @@ _LONGEST_GROUP = 20_000  # rows over one subtotal
 _ROUNDING_OF_SUMS = 1e-3
 _MAX_CHANCE = 1e-4
 _WORTH_A_DOUBT = 2e-3
+UNSURE = _WORTH_A_DOUBT / 2
 _FEW_CANDIDATES = 5  # among more than this, some fit by chance, so most must
 
 
@@ -172,7 +173,9 @@ def _chance_of_statistics(stated: Floats, above: Floats, is_top: bool) -> float 
     chances = np.maximum(
         chances, _WORTH_A_DOUBT / 1.5 * ((stated == lowest) | (stated == highest)).all(axis=0)
     )
-    return float(np.prod(chances * np.where((is_blank & (counts == above.shape[1])).any(axis=0), 0.02, 1)))
+    lacks = (is_blank & (counts == above.shape[1])).any(axis=0)
+    is_at_mean = (np.abs(stated - sums / counts) <= 0.5).sum(axis=0) >= np.maximum((~is_blank).sum(axis=0), 2)
+    return float(np.prod(np.where(lacks, np.minimum(chances / 50, np.where(is_at_mean, UNSURE, 1)), chances)))
 
 
 def _decimals(numbers: Floats) -> Ints:

@@ -13,6 +13,7 @@ from xl_kmeans.sheet.tables.derived_columns import (
     TotalFormula,
     find_formula,
     find_usual_formula,
+    fit_without_lowest,
     may_be_totals,
     rounding_step,
 )
@@ -89,9 +90,12 @@ def explain(
         if formula := tried(parts, is_usual):
             numbers = data.numbers[[part.index for part in parts]]
             misses = _misses(total, numbers, formula)
-            # Totals differ by a rule, and not by slips, if many do, or they equal the exam or follow a resit.
+            # Totals differ by a rule, and not by slips, if many do, or they equal the exam, follow a resit
+            # or drop a score.
             has_rule = (misses.sum() > 1 and np.all((total == numbers[-1])[misses])) or misses.mean() > 0.25
             has_rule |= any(3 * (misses & it).sum() > max(it.sum(), 2 * misses.sum()) for it in changed)
+            if formula.is_exact and misses.any() and np.isfinite(numbers + total).all():
+                has_rule |= bool(fit_without_lowest(total, numbers, is_named, most_misses=0))
             formula = formula._replace(is_exact=formula.is_exact and not has_rule)
             found.append(Total(field, parts, formula))
             found[-1].misses = int(misses.sum())
