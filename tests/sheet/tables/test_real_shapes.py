@@ -112,6 +112,35 @@ def test_the_total_with_letters_beside_it_is_the_course_total():
     assert averages(rows, options_asked(rows)) == pytest.approx(total)
 
 
+@pytest.mark.parametrize("weights", [("30%", "20%"), (0.3, 0.2)])
+def test_headings_that_are_only_weights(weights):
+    rows = [["Nimi", *weights, "Tentti"], *three()[1:]]
+    assert averages(rows) == pytest.approx(0.3 * A + 0.2 * B + 0.5 * C)
+
+
+def test_blanks_in_most_rows_are_asked_about():
+    columns = np.where(np.arange(3)[:, None] == ROW % 5, np.nan, [A, B, C])
+    rows = book(
+        **{
+            name: [None if np.isnan(it) else it for it in column]
+            for name, column in zip("KLM", columns, strict=True)
+        }
+    )
+    assert options_asked(rows) == "missing=zero"
+    assert np.isfinite(averages(rows, "missing=skip")).sum() == 7
+
+
+@pytest.mark.parametrize(
+    ("columns", "marks"),
+    [
+        ({"Aine": SHORT.clip(0, 14), "Koe": SHORT[::-1], "Tentti": np.rint(C / 5)}, 20),
+        ({"Ka": A / A.max() * 3.99}, 4),
+    ],
+)
+def test_the_usual_scale_is_suggested(columns, marks):
+    assert options_asked(book(**columns)).endswith(f"full_marks={marks}")
+
+
 def test_years_over_repeated_headings():
     rows = book(a=A, b=B, c=C, d=D)
     rows[:1] = [[None, 2025.0, None, 2026.0, None], ["Nimi", "Syksy", "Kevät", "Syksy", "Kevät"]]

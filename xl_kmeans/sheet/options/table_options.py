@@ -97,6 +97,7 @@ def reading_of(job: str, chosen: Chosen) -> Reading:
         full_marks=full_marks,
         weighted=bool(weights),
         total=chosen["total"],
+        is_missing_given="missing" in chosen["given"],
         excused=chosen["excused"],
         drops=bool(chosen["drop_lowest"]),
         score_count=max(counts, default=0),

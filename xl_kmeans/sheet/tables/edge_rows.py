@@ -36,6 +36,7 @@ class EdgeRow(NamedTuple):
     is_apart: bool  # it lacks a name or number that the others have, or stands apart from them
     likeness: Likeness  # of its label to the names in the other rows
     is_first: bool
+    lacks_a_cell: bool  # that all the others have
 
 
 Finding = tuple[About, bool] | None  # and whether the row might as well be a student's
@@ -135,11 +136,12 @@ def _as_full_marks(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
 
 def _odds_of_full_marks(row: EdgeRow) -> float:
     """The odds that a row which nobody exceeds gives the full marks, and is not the best student's."""
-    # A constant, a total or a copy adds no evidence.
+    # A constant, a total, a copy or a flag adds no evidence.
     centred = np.nan_to_num(row.others, posinf=0, neginf=0)
     centred -= centred.mean(axis=1, keepdims=True)
     own = np.abs(np.diag(np.linalg.qr(centred.T).R))
     telling = np.flatnonzero(own > 0.05 * np.linalg.norm(centred[: len(own)], axis=1))
+    telling = telling[row.numbers[telling] > 1]
     marks, others = row.numbers[telling], row.others[telling]
     if len(marks) < 2:
         return 0.0
@@ -156,10 +158,13 @@ def _odds_of_full_marks(row: EdgeRow) -> float:
     )
     ratios *= np.where(marks < 0.88 * likely_marks(marks), 2, 1)  # the best student is nearer a usual mark
     ratios *= np.where(np.fmax.reduce(others, axis=1) < 0.6 * marks, 0.1, 1)  # somebody comes near full marks
-    are_mixed = marks.max() > 1.4 * marks.min()  # few teachers leave mixed scales unstated
+    # Few teachers leave mixed scales unstated, and few state 100.
+    by_scale = 4 if marks.max() > 1.4 * marks.min() else 0.3 if marks.max() > SURELY_OUT_OF_100 else 1
     by_label = {Likeness.UNLIKE: 30, Likeness.UNKNOWN: 1}.get(row.likeness, 0.05)
-    by_label *= (3 if words.MAXIMUM_STEM.search(row.label) else 1) * (30 if row.is_apart else 1)
-    prior = (0.15 if row.is_first else 0.05) * (4 if are_mixed else 0.3)
+    by_label *= (3 if words.MAXIMUM_STEM.search(row.label) else 1) * (
+        30 if row.is_apart or row.lacks_a_cell else 1
+    )
+    prior = (0.15 if row.is_first else 0.05) * by_scale
     return float(prior / chance * ratios.prod() * by_label)
 
 

@@ -72,7 +72,7 @@ class Field:
     maxima: "Field | None" = None  # the column that gives each student's own full marks
     weight: float | None = None
     is_computed: bool = False  # a course platform marks it as one of its totals
-    is_passed_over: bool = False  # the rows of full marks, sums or means are blank in it
+    is_passed_over: bool = False  # the sheet gives full marks, sums or means for the others only
     is_minor: bool = False  # few students have it, or it looks like a count or a flag
     is_excluded: bool = False
 

@@ -12,7 +12,7 @@ from xl_kmeans.sheet.tables.table import Reading
 
 SURELY_OUT_OF_100 = 60  # a top score above this
 USUAL_MARKS = np.array([1, 5, 10, 15, 20, 25, 30, 40, 50, 60, 100, 120, 150, *range(200, 1001, 50)], float)
-# The first of a pair is suggested in place of the second if several columns reach it and none passes it.
+# The first of a pair is suggested in place of the second if the scores reach it and none passes it.
 _NATIONAL_SCALES = ((4, 5), (6, 10), (7, 10), (12, 20))
 _PERHAPS_OUT_OF_100 = 50
 _FEWEST_TO_SEE_A_SLIP = 4
@@ -59,10 +59,12 @@ def likely_marks(tops: Floats) -> Floats:
     own = USUAL_MARKS[USUAL_MARKS.searchsorted(tops.clip(0, USUAL_MARKS[-1]))]
     own = np.where(tops > USUAL_MARKS[-1], np.ceil(tops / 100) * 100, own)
     # Marks out of 20 are far commoner than marks out of 15.
-    own[(own == 15) & (~np.isin(tops, (14, 15)) | (np.sum(own == 20) > 2 * np.sum(own == 15)))] = 20
-    for scale, usual in _NATIONAL_SCALES if np.count_nonzero(tops <= 12) > 1 else ():
+    own[(own == 15) & ~np.isin(tops, (14, 15))] = 20
+    own[(own == 15) & (np.sum(own == 20) > np.sum(own == 15) + (tops == 15))] = 20
+    for scale, usual in _NATIONAL_SCALES if np.any(tops <= 12) else ():
         alike = (tops > 0.7 * scale) & (own <= usual)
-        if alike.sum() > 1 and 0.92 * scale <= tops[alike].max() <= scale:
+        least = 0.92 if alike.sum() > 1 else 0.98
+        if alike.sum() > (len(tops) > 1) and least * scale <= tops[alike].max() <= scale:
             own[alike] = scale
     own[(tops > 1) & (tops <= MAX_SCORE_RATIO)] = 1
     scales = np.unique(own)

@@ -22,6 +22,7 @@ from xl_kmeans.sheet.tables.full_marks import (
     settle_marks,
     top_scores,
 )
+from xl_kmeans.sheet.tables.minor_columns import doubt_blanks
 from xl_kmeans.sheet.tables.odd_totals import odd_totals
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.score_columns import find_scores
@@ -133,6 +134,7 @@ class Gradebook:
             if np.ptp(parts) > 0.02 * parts.max() or not states_points:  # else it only adds up the points
                 return replace(table, weights=tuple((parts * marks / (parts @ marks)).round(4).tolist()))
         if not total or not out_of:
+            doubt_blanks(table, reading, self._doubts)
             is_weighed = reading.weighted or self._weights or states_points
             are_shares = marks.sum() == 100 and np.ptp(marks)
             if self._doubts.suggests("full_marks") and are_shares and not is_weighed:

@@ -110,7 +110,7 @@ def _is_complete(names: list[str], lower: list[str]) -> bool:
 
 
 def _count_numbered_headings(cells: CellKinds, numeric: Bools, texts: Ints, numbers: Ints) -> None:
-    """Count `Country, 2023, 2024` or `Name, 1, 2, 3` as a row of text."""
+    """Count `Country, 2023, 2024`, `Name, 1, 2, 3` or `Name, 30%, 70%` as a row of text."""
     full = (texts + numbers)[:_TOP_ROWS] >= _MOSTLY * np.count_nonzero(numeric)
     row = int(full.argmax())
     unheaded = row > 0 and not texts[:row].any()
@@ -127,7 +127,10 @@ def _has_numbered_headings(cells: CellKinds, row: int) -> bool:
     values = cells.numbers[is_number, row]
     if is_number.all() or not len(values) or not np.isfinite(values).all():
         return False
-    if holds_years(cells, row):
+    below = cells.numbers[is_number, row + 1 : row + 1 + _LOOK_AHEAD]
+    are_weights = len(values) > 1 and np.all((values > 0) & (values < 1)) and below.size
+    are_weights = are_weights and np.mean(below > 1) > 0.9 and np.isfinite(below[:, 0]).any()
+    if are_weights or holds_years(cells, row):
         return True
     steps = np.diff(values)
     if _has_name_heading(cells, row):

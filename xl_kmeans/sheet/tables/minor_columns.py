@@ -10,7 +10,7 @@ from xl_kmeans.sheet.tables.fields import Field, Role, with_role
 from xl_kmeans.sheet.tables.named_columns import leave_out
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.score_odds import unlike_scores
-from xl_kmeans.sheet.tables.table import Reading
+from xl_kmeans.sheet.tables.table import Reading, Table
 
 
 def mark_minor(data: CellKinds, scores: list[Field], reading: Reading) -> None:
@@ -72,3 +72,21 @@ def doubt_minor_columns(
         chosen += [copy for copy, source in sources.items() if source in chosen]
         if chosen:
             leave_out(doubts, tr(doubt, names=listed([it.name for it in chosen])), data.grid, fields, chosen)
+
+
+def doubt_blanks(table: Table, reading: Reading, doubts: Doubts) -> None:
+    """A curve on the few who have every score is seldom what a teacher wants."""
+    if reading.is_missing_given or reading.weighted or reading.model or doubts.suggests("missing"):
+        return
+    counts = (np.array(table.full_marks) > 0) & (np.array(table.weights or 1) > 0)
+    gaps = np.isnan(table.values) & ~table.unreadable
+    gaps = (gaps if table.excused is None else gaps & ~table.excused)[:, counts]
+    present = np.count_nonzero(~gaps.all(axis=1))
+    lacking = present - np.count_nonzero(~gaps.any(axis=1))
+    if present >= FEWEST_VALUES and 2 * lacking > present:
+        doubt = tr(
+            "{n:,} of {count:,} students lack a score, and would get no grade (or give missing=skip)",
+            n=lacking,
+            count=present,
+        )
+        doubts.suggest(doubt, "missing", "zero")

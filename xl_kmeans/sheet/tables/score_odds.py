@@ -64,7 +64,7 @@ def odds_against_score(fields: list[Field], numbers: Floats) -> Floats:
         (shares_a_scale, 0.25 / 0.8),
         (has_own_scale & ~lacks_marks, np.where(are_one_scale | (marks <= 5), 0.75 / 0.1, 0.75 / 0.5)),
         (~shares_a_scale & (decimals > 0.15) & (peers @ (decimals > 0.15) == 0), 0.3 / 0.03),
-        ((decimals == 0) & (peers @ (decimals > 0.15) == size), 0.9 / 0.3),
+        ((decimals == 0) & (peers @ (decimals > 0.15) == size) & (size > 0), 0.9 / 0.3),
         (lacks_marks, np.where(has_own_scale & (marks > 10), 0.5, 0.9 / 0.06)),
         (np.array([it.is_passed_over for it in fields]) & ~is_implied, 0.9 / 0.02),
         ((peers * (stems == stems[:, None])).any(axis=1) & (stems != ""), 0.002 / 0.3),  # Test 1, Test 2

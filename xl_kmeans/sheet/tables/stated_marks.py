@@ -73,6 +73,9 @@ def read_stated(data: CellKinds, fields: list[Field], rows: StatedRows) -> None:
         field.weight = _in_row(rows.weights, field) if rows.weights else _weight_in(_heading(field))
         # Canvas writes `(read only)` under its totals, in the user's language.
         field.is_computed = bool(words.ASIDE.fullmatch(_text_in_row(rows.full_marks, field)))
+    has_fractions = (data.sample.traits & FRACTION).any(axis=1)
+    for field in fields if has_fractions.sum() > 1 else ():
+        field.is_passed_over |= not has_fractions[field.index]
     _read_maximum_columns(data, fields)
     _read_amounts(data, with_role(fields, Role.VALUES, Role.LABEL))
     scores = with_role(fields, Role.VALUES)

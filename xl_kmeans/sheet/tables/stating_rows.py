@@ -35,6 +35,10 @@ def rows_about_columns(
     likeness = {row: body.labels.likeness(row) if wanted else Likeness.UNKNOWN for row in edges}
     # Inwards from the top, then from the foot; but a perfect student must not go before the real full marks.
     is_foot_first = len(rows) > 1 and likeness[rows[0]] is not likeness[rows[-1]] is Likeness.UNLIKE
+    lacks = {
+        row: len(inner) > 3 and bool(np.any((filled == 1) & (cells.kinds[:, row] == BLANK))) for row in edges
+    }
+    is_foot_first |= len(rows) > 1 and lacks[rows[-1]] > lacks[rows[0]]
     in_order = sorted(edges, key=lambda row: row if row in first else -row)
     for row in sorted(in_order, key=lambda row: (not summaries[row], (row in first) == is_foot_first)):
         texts = [cells.text(column, row) for column in np.flatnonzero(~body.measured)[:9]]
@@ -48,13 +52,12 @@ def rows_about_columns(
         is_apart = _is_apart(body, row, filled, is_last and len(rows) > 2, bool(wanted))
         is_apart |= bool(summaries[row]) and not words.MAXIMUM_STEM.search(label)
         is_unlike = likeness[row] is Likeness.UNLIKE
-        lacks_a_cell = len(inner) > 3 and np.any((filled == 1) & (cells.kinds[:, row] == BLANK))
-        is_apart |= is_unlike and bool(lacks_a_cell or body.labels.is_spelt_unlike(row))
-        edge = EdgeRow(numbers[:, row], others, label, is_apart, likeness[row], is_first)
+        is_apart |= is_unlike and (lacks[row] or body.labels.is_spelt_unlike(row))
+        edge = EdgeRow(numbers[:, row], others, label, is_apart, likeness[row], is_first, lacks[row])
         if is_candidate and (label or is_apart) and (finding := what_row_states(edge, wanted)):
             about, is_unsure = finding
             # A student with just such numbers is rare, and hardly also the only one to lack a cell.
-            found.append((row, about, is_unsure and not (summaries[row] or lacks_a_cell)))
+            found.append((row, about, is_unsure and not (summaries[row] or lacks[row])))
             rows, usual, wanted = rows[rows != row], usual[usual != row], wanted - {about}
     return found
 

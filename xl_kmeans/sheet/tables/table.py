@@ -33,6 +33,7 @@ class Reading:
     model: ModelColumns | None = None
     full_marks: tuple[float, ...] | None = None  # as given: one for all the scores, or one for each
     missing: str = "skip"
+    is_missing_given: bool = False
     excused: tuple[str, ...] | None = None  # more words for work that a student was let off
     weighted: bool = False  # whether the caller weighs the scores, so that the sheet's total is not wanted
     total: str = "auto"  # "yes" takes the sheet's total as typed, and "no" works it out again

@@ -197,7 +197,7 @@ HINTED_MARKS = pattern(
     rf"(?i)[(\[]/? ?{_AMOUNT} ?(?:pts?\.?|points?|marks?|punkte|p(?:kt)?\.?|分)?[)\]]\s*$"
     rf"|(?<!\d)/ ?{_AMOUNT}\s*$",
 )
-STATED_WEIGHT = pattern(rf"{_AMOUNT} ?%|(?<!\w)%{_AMOUNT}")
+STATED_WEIGHT = pattern(rf"{_AMOUNT} ?%|(?<!\w)%{_AMOUNT}|^(0[.,]\d+) *$")
 COEFFICIENT = pattern(rf"(?i)(?:\b(?:coeff?\w*|{_WEIGHTS})[.:]? ?|(?<=\w )\(?[x×]){_AMOUNT}\)?(?:\s*$| ?/)")
 BRACKETED_AMOUNT = pattern(rf"[(\[](?:0 ?[-–])?[^\d()\[\]%]*{_AMOUNT}[^\d()\[\]%]*[)\]]\s*$")
 # With no brackets, only a round amount or a share: `Math 101` is a course.
