@@ -223,6 +223,24 @@ def test_a_score_that_strings_three_digits_together_is_left_out():
     assert read_with(clients(R=r, F=f, M=m, RFM=100 * r + 10 * f + m), "cluster").names[-3:] == tuple("RFM")
 
 
+@pytest.mark.parametrize("scale", [1, 100 / SPEND.sum()])
+def test_a_running_total_is_left_out_in_any_order_of_the_rows(scale):
+    order = np.argsort(-SPEND)
+    running = (SPEND[order].cumsum() * scale).round(2)[order.argsort()]
+    assert "Kertymä" not in read_with(clients(Kertymä=running), "cluster").names
+
+
+def test_long_contract_numbers_are_asked_about():
+    numbers = np.random.default_rng(9).lognormal(14, 1, 40).round() + 61_000_000
+    assert options_asked(clients(Sopimus=numbers), "cluster") == "exclude=Sopimus"
+
+
+def test_staff_numbers_with_gaps_and_round_salaries():
+    salaries = [34_000.0, 37_500.0, 34_000.0, 40_000.0, 52_500.0, 40_000.0] * 2
+    rows = [[3.0 * at + 1, f"Nimi{at}", pay, A[at]] for at, pay in enumerate(salaries)]
+    assert read_with([["Hlö nr", "Nimi", "Palkka", "Ikä"], *rows], "cluster").names == ("Palkka", "Ikä")
+
+
 def test_a_scale_with_words_only_at_its_ends():
     table = read_with(clients(Arvio=["Inhoan!-5", -2, 0, 3, "Rakastan! +5"] * 8), "cluster")
     assert table.values[:5, -1].tolist() == [-5, -2, 0, 3, 5]

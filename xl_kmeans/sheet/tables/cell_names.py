@@ -49,4 +49,5 @@ def name_area(grid: Grid, area: Area) -> str:
 
 
 def shortened(text: str, most: int = 40) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """Without its middle, since the questions of a survey's grid differ only at their ends."""
+    return text if len(text) <= most else text[: most // 2] + "…" + text[1 - most // 2 :]

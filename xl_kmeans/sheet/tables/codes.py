@@ -62,10 +62,11 @@ def _odds_from_spread(numbers: Floats) -> float:
         (1.5, repeats and low == 1),
         (5.0, low % 100 == 1 and low > 1 and high - low < 2 * len(levels) and not are_years),  # 101, 102
         (3.0, high < 1.2 * low and digits + repeats > 3 and not are_years),  # handed out in turn
+        (6.0, high < 1.5 * low and digits > 7 and not is_round),  # large amounts differ more
         (1.0, is_one_length and digits > 2 and not are_years),
         (1.0 if digits in (6, 7) else 3.0, is_one_length and digits > 4 and not is_round),
         (-1.0 if recur and len(levels) <= _MOST_LABELS else -3.0, is_round and high > 10),
-        (-4.0, not np.any(levels % 1000) or (is_round and np.mean(levels % 10 == 9) > 0.3)),
+        (-4.0, not np.any(levels % 500) or (is_round and np.mean(levels % 10 == 9) > 0.3)),
         (-2.0, is_ladder),
         (-3.0, high in (2, 3, 4, 5, 7, 10) or are_years),  # the usual scales
     )

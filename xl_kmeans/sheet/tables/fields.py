@@ -223,9 +223,10 @@ def _is_key(field: Field, numbers: Floats, headed: bool, first_text: int | None,
     count, low, high = len(numbers), numbers.min(), numbers.max()
     leads = field.index == 0 if first_text is None else field.index < first_text
     if words.PERHAPS_NUMBER.search(field.words):
-        return is_a_run(numbers) or (
-            (low >= 1000 or (count >= _FEW_LEVELS and high > 150)) and are_keys(numbers)
+        may_be_keys = (
+            low >= 1000 or (count >= _FEW_LEVELS and high > 150) or (leads and count >= _FEWEST_BY_NUMBERS)
         )
+        return is_a_run(numbers) or (may_be_keys and are_keys(numbers))
     if words.TELEPHONE.search(field.words):
         return bool(low >= 1e6)
     if leads and not field.heading:

@@ -13,7 +13,7 @@ _FEWEST_ROWS = 12  # to tell a copy or a total by its numbers
 
 
 def mark_redundant(data: CellKinds, numeric: list[Field]) -> None:
-    """Copies on another scale, and the sum or mean of three or more neighbouring columns."""
+    """Copies on another scale, running totals, and the sum or mean of neighbouring columns."""
     if not 1 < len(numeric) <= MOST_COLUMNS or len(data.rows) < _FEWEST_ROWS:
         return
     numbers, places = data.numbers[[field.index for field in numeric]], np.arange(len(numeric))
@@ -27,10 +27,24 @@ def mark_redundant(data: CellKinds, numeric: list[Field]) -> None:
     # An RFM score strings the digits of three others together.
     joined = 100 * numbers[:-3] + 10 * numbers[1:-2] + numbers[2:-1]
     totals += (3 + np.flatnonzero((joined == numbers[3:]).all(axis=1))).tolist()
+    totals += _running_totals(numbers)
     for at in totals:
         numeric[at].role = Role.TOTAL
     if totals:  # a yearly total shows only once the quarterly ones are out of the way
         mark_redundant(data, with_role(numeric, Role.VALUES))
+
+
+def _running_totals(numbers: Floats) -> Iterator[int]:
+    """The columns that add up another one row by row, perhaps as a share, as in a Pareto table."""
+    for at in range(1, len(numbers)):
+        if len(np.unique(numbers[at, :_FEWEST_ROWS])) < _FEWEST_ROWS:
+            continue
+        # Either of the two columns before it may be the one that it adds up.
+        ordered = numbers[max(at - 2, 0) : at + 1, numbers[at].argsort()]
+        parts, steps = ordered[:-1], np.diff(ordered[-1], prepend=0)
+        errors = np.abs(parts / parts.sum(axis=1, keepdims=True) - steps / steps.sum()).sum(axis=1)
+        if errors.min() < 0.05 and steps.std() > 0.3 * steps.mean():
+            yield at
 
 
 def _totals(numbers: Floats, order: Ints, fewest: int) -> Iterator[int]:

@@ -117,7 +117,7 @@ PERHAPS_NUMBER = pattern(r"(?:^| )(?:no|nr|num|number|#|code|key|ref|reference|a
 TELEPHONE = pattern(r"(?:^| )(?:phone|mobile|telefon|téléphone)$|手机$")
 MEASURE = pattern(r"^(?:[xyzt]|age|years?|count|年龄|年份)$")  # may count up, and still be no row number
 AMOUNT = pattern(
-    r"income|salary|revenue|sales|spen[dt]|paid|price|cost|amount|balance|value|\bcount\b|orders"
+    r"income|total|salary|revenue|sales|spen[dt]|paid|price|cost|amount|balance|value|\bcount\b|orders"
     r"|savings|mileage|footfall|population|\b(?:age|score|points|steps|visits|size)\b|收入|工资|[额价费]"
 )
 CATEGORY = pattern(
