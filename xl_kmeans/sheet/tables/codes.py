@@ -125,28 +125,3 @@ def _odds_from_standing_apart(own: Floats, others: Floats) -> float:
     # Where no column goes with another, standing apart says little.
     together = strength(np.triu(others @ others.T, 1) ** 2, len(own)).max(initial=0)
     return float(np.clip(1.5 - follows / 4, -3, min(together / 6, 1)))
-
-
-def find_grouping(data: CellKinds, numeric: list[Field], last: list[Field]) -> Field | None:
-    """A few numbers from 0 or 1, first or last, with nearly every row nearest to the centre of its own."""
-    for field in numeric[:1] + [field for field in last if field in numeric]:
-        low, high = data.extremes[field.index]
-        if low not in (0, 1) or not low < high <= _MOST_LABELS <= len(data.rows):
-            continue
-        table = data.numbers[[field.index, *(other.index for other in numeric if other is not field)]]
-        table = table[:, :: 1 + len(data.rows) // 500]
-        table = table[:, np.isfinite(table).all(axis=0)]
-        levels, labels, sizes = np.unique(table[0], return_inverse=True, return_counts=True)
-        varied = sum(len(set(it[:60].tolist())) > min(_MOST_RATINGS, len(labels) / 3) for it in table[1:])
-        if varied < 2 or not is_a_run(levels) or not 5 * len(levels) <= len(labels) >= sizes.max() / 0.9:
-            continue
-        # A real flag may well go with the measurements, so 0 and 1 must part them cleanly, and alone.
-        if high == 1 and np.any(np.ptp(table[1:], axis=1) == 1):
-            continue
-        slack = 0.03 if high == 1 else 0.2
-        for points in (table[1:].T, table[1:].T / (table[1:].std(axis=1) + 1e-12)):
-            centers = np.array([points[labels == label].mean(axis=0) for label in range(len(sizes))])
-            nearest = ((centers**2).sum(axis=1) - 2 * points @ centers.T).argmin(axis=1)
-            if np.mean(nearest != labels) <= slack * (1 - sizes.max() / len(labels)):
-                return field
-    return None

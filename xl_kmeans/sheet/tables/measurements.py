@@ -9,13 +9,14 @@ from xl_kmeans.sheet.cells.ownership import result_index
 from xl_kmeans.sheet.tables import answers, words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.cell_names import shortened
-from xl_kmeans.sheet.tables.codes import find_code, find_grouping
+from xl_kmeans.sheet.tables.codes import find_code
 from xl_kmeans.sheet.tables.entries import units_in
-from xl_kmeans.sheet.tables.fields import Field, Role, with_role
+from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, numbers_of, with_role
 from xl_kmeans.sheet.tables.named_columns import columns_headed, references
 from xl_kmeans.sheet.tables.question import Doubts, name_list
 from xl_kmeans.sheet.tables.redundant_columns import mark_redundant
 from xl_kmeans.sheet.tables.table import ModelColumns, Reading
+from xl_kmeans.sheet.tables.unmarked_clusters import find_cluster_results, is_unrounded
 
 _SAMPLE_CELLS = 60
 _FEWEST_QUESTIONS = 4
@@ -99,12 +100,14 @@ def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, do
         if len(with_role(fields, Role.VALUES)) + has_categories < 2:
             break
         code = find_code(data.sample, fields, numeric())
-        if not (doubtful := code or find_grouping(data.sample, numeric(), all_fields[-1:])):
+        found = [code] if code else find_cluster_results(data.sample, all_fields)
+        if not (doubtful := [field for field in found if not field.is_excluded]):
             break
         for field in left:
             field.role = Role.VALUES
-        message = _CODE if code else _GROUPING
-        exclude(doubtful, tr(message, name=doubtful.name))
+        for field in doubtful:
+            is_grouping = are_whole(numbers_of(data.sample, field))
+            exclude(field, tr(_CODE if code else _GROUPING if is_grouping else _RESULT, name=field.name))
     if reading.missing == "partial":
         _ask_about_blanks(data.sample, left, doubts)
     return with_role(fields, Role.VALUES)
@@ -114,7 +117,7 @@ def _is_lone_result(data: CellKinds, field: Field) -> bool:
     """Our Cluster or Distance without the other. Unlike a measured distance, ours is not rounded."""
     at, numbers = result_index("cluster", field.heading), data.numbers[field.index]
     if at == 1:
-        return bool(np.mean(np.abs(numbers - numbers.round(4)) > 1e-9) > 0.5)
+        return is_unrounded(numbers)
     return at == 0 and np.nanmin(numbers, initial=2) == 1
 
 

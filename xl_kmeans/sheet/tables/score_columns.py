@@ -34,6 +34,7 @@ from xl_kmeans.sheet.tables.total_columns import (
     mark_totals,
     scales_of,
 )
+from xl_kmeans.sheet.tables.unmarked_clusters import find_cluster_results
 
 _NEVER_A_SCORE = 1_900  # whole numbers all above this are years, student numbers or time stamps
 _FIRST_STUDENT_NUMBER = 1_000  # in the first column, which no total of points is
@@ -56,6 +57,8 @@ def find_scores(data: CellKinds, fields: list[Field], reading: Reading, doubts: 
     _mark_bands(data, fields, doubts)
     mark_minor(data, with_role(fields, Role.VALUES), reading)
     if not reading.model and reading.score_count != len(with_role(fields, Role.VALUES)):
+        for field in find_cluster_results(data, fields):
+            field.is_minor = True
         mark_curved(data, fields, doubts)
     mark_totals(data, fields)
     for copy, source in sources.items():
