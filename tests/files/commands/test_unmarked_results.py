@@ -7,8 +7,9 @@ from tests.files.commands.edits import changed, read_csv, typing, write_csv
 from tests.files.formulas.books import book
 from tests.files.soundness import convert
 from tests.sheet.sheet_samples import customers
-from tests.sheet.tables.filled_classes import outcome
+from tests.sheet.tables import filled_classes, renamed_results
 from xl_kmeans import KMeansError, cluster_file, grade, grade_file
+from xl_kmeans.sheet.tables.question import Question
 
 SCORES = ["Essay", "Lab", "Exam"]
 
@@ -154,5 +155,42 @@ def test_a_distance_parted_from_its_cluster_in_a_text_file_is_asked_about(order,
         cluster_file(edited, k=3)
 
 
-def test_generated_classes_that_were_filled_and_edited():
-    assert {outcome(seed, {}) for seed in range(30)} <= {"right", "asked", None}
+@pytest.mark.parametrize(
+    ("settings", "hard"),
+    [
+        ({}, [10_144, 10_197, 10_344, 10_558, 10_562, 10_781, 10_873, 10_955]),
+        ({"max_rise": 5}, [10_002, 10_016, 10_051, 10_422]),
+        ({"floor": "none"}, [10_265, 10_363, 10_552]),
+    ],
+    ids=["default", "max_rise", "floor"],
+)
+def test_generated_classes_that_were_filled_and_edited(settings, hard):
+    seeds = [*range(12), *hard]
+    assert {filled_classes.outcome(seed, settings) for seed in seeds} <= {"right", "asked", None}
+
+
+def test_real_scores_are_not_taken_for_a_filled_column():
+    assert not any(filled_classes.is_doubted(seed, 0) for seed in range(60))
+
+
+@pytest.mark.parametrize("jobs", ["cluster cluster", "cluster grade", "grade cluster"])
+def test_generated_results_that_were_renamed_and_edited(jobs):
+    outcomes = {renamed_results.outcome(seed, *jobs.split(), {}) for seed in range(3, 33)}
+    assert outcomes <= {"right", "asked", None}
+
+
+@pytest.mark.parametrize("kept", [[4, 5], [4], [5]], ids=["both", "cluster", "distance"])
+@pytest.mark.parametrize("options", [{}, {"names": "Kulta,Hopea,Pronssi"}], ids=["numbers", "names"])
+def test_renamed_clusters_in_a_text_file_are_kept_and_are_not_data(kept, options, tmp_path):
+    first = cluster_file(write_csv(tmp_path / "in.csv", customers()), tmp_path / "first.csv", k=3, **options)
+    rows = read_csv(first.output)
+    rows[0][4:], rows[1][4] = ["Ryhmä 2026", "Sopivuus"], "VIP"
+    rows = [[*row[:4], *(row[at] for at in kept)] for row in (rows[0], *sorted(rows[1:-3], reverse=True))]
+    edited, suggested = write_csv(tmp_path / "edited.csv", rows), {}
+    try:
+        cluster_file(edited, k=3)
+    except Question as question:
+        suggested = question.suggested
+    again = cluster_file(edited, tmp_path / "again.csv", k=3, **suggested)
+    assert again.to_dict()["columns"] == first.to_dict()["columns"]
+    assert [row[:-2] for row in read_csv(again.output)] == rows

@@ -14,11 +14,13 @@ from xl_kmeans.core.base.arrays import Floats
 from xl_kmeans.core.base.messages import KMeansError, in_every_language, tr
 from xl_kmeans.core.grading.averaging import averages_of
 from xl_kmeans.sheet.cells.ownership import UPLOADED, result_index
+from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
-from xl_kmeans.sheet.tables.default_curve import HALF, Regraded, most_edited, out_of_order, regraded
+from xl_kmeans.sheet.tables.default_curve import STRAY_OF_A_TOTAL, Regraded, regraded
 from xl_kmeans.sheet.tables.derived_columns import (
     FEWEST_VALUES,
     MOST_COLUMNS,
+    ODDS_AMONG_SCORES,
     fit_without_lowest,
     keeps_order,
     rounding_step,
@@ -32,6 +34,9 @@ from xl_kmeans.sheet.tables.total_columns import explain, is_called_total, scale
 _MOST_TRIED = 3
 _LEAST_CORRELATION = 0.8
 _MOST_KNOTS, _MOST_BENT_ROWS = 8, 600
+# The log odds for our curve at which to ask. Tenths beside whole marks are seldom a score's.
+_ODDS_OVER_A_SCORE, _ODDS_IF_FINER, _ODDS_OVER_A_TOTAL, _ODDS_WHEN_CLUSTERING = 3, -6, 2, 5
+_ODDS_FROM_HEADING = 3  # more, under a word such as Exam
 _KEPT_SHARE = 0.9  # the rest may be typed grades, or marks that were corrected since
 _STRAIGHT_SHARE = 0.6
 
@@ -40,13 +45,24 @@ _STRAIGHT_SHARE = 0.6
 class _Suspect:
     """A column beside the other scores, for the students who have them all."""
 
+    field: Field
     grades: Floats
     percentages: Floats  # (students, columns)
     weightings: Floats  # the ways in which the sheet may mean the scores to be weighted
+    is_finer: bool  # it has tenths, and the scores do not
 
     @property
     def keeps_order(self) -> bool:
         return any(keeps_order(self.grades, averages_of(self.percentages, it)) for it in self.weightings)
+
+    @property
+    def is_new_scale(self) -> bool:
+        """Whether it keeps the order of several scores' average beyond doubt, and hardly ever equals it."""
+        curves = self.regradings if self.percentages.shape[1] > 1 else []
+        return any(
+            keeps_order(it.grades, it.averages, ODDS_AMONG_SCORES) and it.is_average().mean() < 0.2
+            for it in curves
+        )
 
     @property
     def is_best_of(self) -> bool:
@@ -68,9 +84,11 @@ def mark_curved(data: CellKinds, fields: list[Field], doubts: Doubts) -> None:
         return
     numbers = data.numbers[[field.index for field in columns]]
     likeness = _likeness_to_the_rest(numbers / scales_of(columns, numbers)[:, None])
-    tried = [at for at in np.argsort(-likeness)[:_MOST_TRIED] if likeness[at] > _LEAST_CORRELATION]
+    alike = [at for at in np.argsort(-likeness)[:_MOST_TRIED] if likeness[at] > _LEAST_CORRELATION]
+    # One typed grade can spoil the likeness, so the last score is tried in any case.
+    tried = {*alike, *[at for at, it in enumerate(columns) if not it.is_minor][-1:]}
     # Of two columns that follow each other, the later was worked out, unless a new fit shows otherwise.
-    signs = (_is_exact, _is_bent_average, _is_near, _is_mild)
+    signs = (_is_exact, _is_bent_average, _is_likely)
     suspects: dict[int, tuple[list[Field], _Suspect | None]] = {}
     for sign, at in itertools.product(signs, sorted(tried)[::-1]):
         field = columns[at]
@@ -86,6 +104,7 @@ def mark_curved(data: CellKinds, fields: list[Field], doubts: Doubts) -> None:
             for result in (*average, field):
                 result.role = Role.RESULT
             is_sure = suspect.keeps_order if sign is _is_bent_average else sign is _is_exact or average
+            is_sure = is_sure or (suspect.is_new_scale and not is_called_total(field))
             if not (is_sure or field.is_excluded or _is_called_curved(field)):
                 _ask(data, field, fields, doubts)
 
@@ -101,11 +120,16 @@ def _has_other_cause(
     is_counted = any(field in explain(data, it, columns, False).weights for it in columns[at + 1 :])
     if is_counted or sign is _is_bent_average:
         return is_counted and not suspect.keeps_order
-    total = explain(data, field, columns, False)
-    is_amid_scores = any(not (it.is_minor or is_called_total(it)) for it in columns[at + 2 :])
-    if is_amid_scores or (total.is_exact and total.misses < 2):
-        return True
-    return sign is _is_mild and (is_called_total(field) or suspect.is_best_of)
+    if any(not (it.is_minor or is_called_total(it)) for it in columns[at + 2 :]):
+        return True  # it stands amid the scores
+    total, curves = explain(data, field, columns, False), suspect.regradings
+    misses = [total.misses] if total.is_exact and len(total.weights) > 1 else []
+    if is_called_total(field):
+        misses += [int(np.sum(~it.is_average(np.median(it.grades - it.averages).round()))) for it in curves]
+    if suspect.is_best_of and len(columns) > 2:
+        is_a_score = (suspect.grades[:, None] == suspect.percentages).any(axis=1)
+        misses += [0 for it in curves if np.all(it.is_average() | is_a_score)]
+    return bool(misses) and all(it.odds_over_total(min(misses)) < 1 for it in curves)
 
 
 def _doubt_namesakes(data: CellKinds, fields: list[Field], doubts: Doubts) -> None:
@@ -137,25 +161,31 @@ def _is_our_average(data: CellKinds, field: Field, columns: list[Field]) -> bool
 
 
 def doubt_last_score(data: CellKinds, scores: list[Field], fields: list[Field], doubts: Doubts) -> None:
-    """A curve with other settings, in a class too small to show a bend: its decimals or its floor tell."""
+    """A curve with other weights, in a class too small to show a bend: its decimals or its order tell."""
     if not scores or scores[-1].is_minor or not (suspect := _suspect(data, scores[-1], scores)):
         return
-    grades, percentages, weightings = suspect.grades, suspect.percentages, suspect.weightings
-    *others, step = (rounding_step(np.nan_to_num(data.numbers[it.index])) for it in scores if not it.is_minor)
+    grades, percentages = suspect.grades, suspect.percentages
     basis = np.column_stack([np.ones(len(grades)), percentages])
     left, spare = (grades - basis @ np.linalg.lstsq(basis, grades)[0]).round(6), len(grades) - len(basis.T)
-    is_finer, edited = step <= 0.1 < min(others) / 2, most_edited(grades)
-    is_likely = is_finer and spare > 2 and left @ left / spare < 0.08 * grades.var(ddof=1)
-    for averages in (averages_of(percentages, weights) for weights in weightings):
-        below = np.count_nonzero(grades <= averages - step)
-        on_floor = np.count_nonzero(np.abs(grades - averages) <= HALF * step)
-        is_likely |= (
-            below <= edited and (left.any() or len(others) == 1) and on_floor >= max(4, len(grades) / 2)
-        )
-        is_likely |= not below and left.any() and suspect.keeps_order
-        is_likely |= is_finer and out_of_order(grades, averages) <= edited - (below > edited)
-    if is_likely:
+    is_near = len(basis.T) > 2 < spare and left @ left / spare < 0.08 * grades.var(ddof=1)
+    has_floor = any(np.all(grades > averages_of(percentages, it) - 1) for it in suspect.weightings)
+    if (suspect.is_finer and is_near) or (has_floor and left.any() and suspect.keeps_order):
         _ask(data, scores[-1], fields, doubts)
+
+
+def find_grade_results(data: CellKinds, numeric: list[Field]) -> list[Field]:
+    """When clustering: the last columns, if they are the averages or curved grades of those before."""
+    if not 2 <= len(numeric) <= MOST_COLUMNS:
+        return []
+    found: list[Field] = []
+    for at, field in list(enumerate(numeric))[-_MOST_TRIED:]:
+        scores, (low, high) = [it for it in numeric[:at] if it not in found], data.extremes[field.index]
+        if not (low >= 0 and 50 < high <= 100 and (suspect := _suspect(data, field, scores))):
+            continue
+        is_curved = (it.is_exact or it.odds_over_score() > _ODDS_WHEN_CLUSTERING for it in suspect.regradings)
+        if (len(scores) > 1 and _is_our_average(data, field, scores)) or any(is_curved):
+            found.append(field)
+    return found
 
 
 def refuse_counted_curve(data: CellKinds, total: Field, scores: list[Field], fields: list[Field]) -> None:
@@ -198,7 +228,10 @@ def _suspect(data: CellKinds, field: Field, columns: list[Field]) -> _Suspect | 
     ways = np.unique((ways / ways.sum(axis=1, keepdims=True)).round(12), axis=0)
     percentages = 100 * scores[:, rows].T / marks
     is_usable = rows.sum() >= FEWEST_VALUES and np.abs([*percentages.T, grades[rows]]).max() < 1e4
-    return _Suspect(grades[rows], percentages, ways) if is_usable else None
+    if not is_usable:
+        return None
+    is_finer = rounding_step(grades[rows]) <= 0.1 < rounding_step(scores[:, rows]) / 2
+    return _Suspect(field, grades[rows], percentages, ways, is_finer)
 
 
 def _likeness_to_the_rest(shares: Floats) -> Floats:
@@ -214,12 +247,15 @@ def _is_exact(suspect: _Suspect) -> bool:
     return any(it.is_exact for it in suspect.regradings)
 
 
-def _is_near(suspect: _Suspect) -> bool:
-    return any(it.is_near for it in suspect.regradings)
-
-
-def _is_mild(suspect: _Suspect) -> bool:
-    return any(it.is_mild for it in suspect.regradings)
+def _is_likely(suspect: _Suspect) -> bool:
+    """A column that is the plain average in every row gives the same result whoever made it."""
+    if any(it.is_average().all() for it in suspect.regradings):
+        return False
+    if is_called_total(suspect.field):
+        return any(it.odds_over_score(STRAY_OF_A_TOTAL) > _ODDS_OVER_A_TOTAL for it in suspect.regradings)
+    least = _ODDS_IF_FINER if suspect.is_finer else _ODDS_OVER_A_SCORE
+    least += _ODDS_FROM_HEADING * bool(words.WORK.search(suspect.field.words))
+    return any(it.odds_over_score() > least for it in suspect.regradings)
 
 
 def _is_bent_average(suspect: _Suspect) -> bool:

@@ -15,6 +15,7 @@ MOST_COLUMNS = 200  # no gradebook has more, and a fit takes cubic time
 FEWEST_VALUES = 5  # fewer different values may match by chance
 _FEWEST_WHEN_ROUNDED = 8
 UNLIKELY_ORDER = 20_000  # the odds against chance; eight rows have 40,320 orders
+ODDS_AMONG_SCORES = 1e10  # far longer than for unrelated columns, as any score follows the average
 _ROUNDING = 0.29  # the root mean square that rounding leaves, in steps
 _SIGNIFICANT = 3  # standard errors
 _HIGHEST = 1e9

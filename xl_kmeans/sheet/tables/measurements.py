@@ -10,13 +10,14 @@ from xl_kmeans.sheet.tables import answers, words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.cell_names import shortened
 from xl_kmeans.sheet.tables.codes import find_code
+from xl_kmeans.sheet.tables.curved_columns import find_grade_results
 from xl_kmeans.sheet.tables.entries import units_in
-from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, numbers_of, with_role
+from xl_kmeans.sheet.tables.fields import Field, Role, with_role
 from xl_kmeans.sheet.tables.named_columns import columns_headed, references
 from xl_kmeans.sheet.tables.question import Doubts, name_list
 from xl_kmeans.sheet.tables.redundant_columns import mark_redundant
 from xl_kmeans.sheet.tables.table import ModelColumns, Reading
-from xl_kmeans.sheet.tables.unmarked_clusters import find_cluster_results, is_unrounded
+from xl_kmeans.sheet.tables.unmarked_clusters import find_cluster_results, is_unrounded, may_be_labels
 
 _SAMPLE_CELLS = 60
 _FEWEST_QUESTIONS = 4
@@ -101,12 +102,13 @@ def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, do
             break
         code = find_code(data.sample, fields, numeric())
         found = [code] if code else find_cluster_results(data.sample, all_fields)
+        found = found or find_grade_results(data.sample, numeric())
         if not (doubtful := [field for field in found if not field.is_excluded]):
             break
         for field in left:
             field.role = Role.VALUES
         for field in doubtful:
-            is_grouping = are_whole(numbers_of(data.sample, field))
+            is_grouping = may_be_labels(data.sample, field)
             exclude(field, tr(_CODE if code else _GROUPING if is_grouping else _RESULT, name=field.name))
     if reading.missing == "partial":
         _ask_about_blanks(data.sample, left, doubts)

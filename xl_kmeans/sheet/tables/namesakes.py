@@ -8,7 +8,14 @@ from xl_kmeans.core.base.arrays import Bools, Floats
 from xl_kmeans.sheet.cells.cell_values import cell_text
 from xl_kmeans.sheet.cells.digests import Codes, cell_codes
 from xl_kmeans.sheet.cells.grid import Grid
-from xl_kmeans.sheet.tables.default_curve import HALF, in_percent, most_edited, out_of_order, regraded
+from xl_kmeans.sheet.tables.default_curve import (
+    HALF,
+    STRAY_OF_A_TOTAL,
+    in_percent,
+    most_edited,
+    out_of_order,
+    regraded,
+)
 from xl_kmeans.sheet.tables.derived_columns import rounding_step
 
 SEARCHED_COLUMNS = 60
@@ -52,7 +59,15 @@ def _author(averages: Floats, grades: Floats, parts: Floats, labels: list[Codes]
     is_weak = len(grades) < _FEWEST_BY_ORDER or np.sum(~is_average) <= edited
     if is_in_order and is_weak and len(np.unique(averages)) >= _SMALLEST_GROUP:
         curve = regraded(grades, averages[:, None], averages, np.ones(1))
-        is_in_order = bool(curve and (curve.is_near or np.abs(curve.grades - curve.curved).max() < 1))
+        is_near = (
+            curve
+            and min(
+                curve.odds_over_score(STRAY_OF_A_TOTAL),
+                curve.odds_over_total(int(np.sum(~curve.is_average()))),
+            )
+            > 2
+        )
+        is_in_order = bool(curve and (is_near or np.abs(curve.grades - curve.curved).max() < 1))
     return "ours" if is_in_order else "either"
 
 

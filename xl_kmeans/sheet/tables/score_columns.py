@@ -14,6 +14,7 @@ from xl_kmeans.sheet.tables.curved_columns import doubt_last_score, mark_curved
 from xl_kmeans.sheet.tables.derived_columns import (
     FEWEST_VALUES,
     MOST_COLUMNS,
+    ODDS_AMONG_SCORES,
     UNLIKELY_ORDER,
     find_copies,
     is_band,
@@ -41,7 +42,6 @@ _FIRST_STUDENT_NUMBER = 1_000  # in the first column, which no total of points i
 _FEWEST_ACROSS = 8
 _FEWEST_STUDENTS = 6
 _ODDS_OF_A_LABEL = 40  # under these it stays among the scores, where it may be asked about
-_ODDS_AMONG_SCORES = 1e10  # far longer than for unrelated columns, as any score follows the average
 
 
 def find_scores(data: CellKinds, fields: list[Field], reading: Reading, doubts: Doubts) -> list[Total]:
@@ -186,7 +186,7 @@ def _mark_bands(data: CellKinds, fields: list[Field], doubts: Doubts) -> None:
         source, column = data.numbers[[score.index, field.index]]
         if score.role is not Role.VALUES or field.full_marks or field.weight or is_called_total(field):
             continue
-        rises = keeps_order(column, source, _ODDS_AMONG_SCORES)
+        rises = keeps_order(column, source, ODDS_AMONG_SCORES)
         may_be_places = np.nanmin(column) <= np.nanmax(column) / 4 or is_band(-column, source)
         if (may_be_places and keeps_order(-column, source, 1e6)) or (rises and is_band(column, source)):
             field.role = Role.RANK
@@ -200,8 +200,9 @@ def _mark_bands(data: CellKinds, fields: list[Field], doubts: Doubts) -> None:
 
 
 def _is_lifted(column: Floats, source: Floats) -> bool:
-    added = (column - source)[np.isfinite(column + source)]
-    return bool(np.mean(added == added.max()) > 0.6 and added.max() > 0)
+    """By the same points for all, up to a ceiling."""
+    added = (column - source)[np.isfinite(column + source) & (column < np.nanmax(column))]
+    return bool(np.ptp(added) < 1e-9 < added.max())
 
 
 def _mark_differences(data: CellKinds, scores: list[Field]) -> None:
@@ -235,7 +236,7 @@ def _mark_ranks(data: CellKinds, candidates: list[Field], scores: list[Field], t
         ]
         if any(keeps_order(column, total) for total in worked_out) or (
             field is scores[-1]
-            and any(keeps_order(column, average, _ODDS_AMONG_SCORES) for average in averages)
+            and any(keeps_order(column, average, ODDS_AMONG_SCORES) for average in averages)
             and not any(keeps_order(column, other) for other in others)
         ):
             field.role = Role.TOTAL

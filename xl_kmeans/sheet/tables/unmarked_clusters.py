@@ -33,7 +33,7 @@ def find_cluster_results(data: CellKinds, fields: list[Field]) -> list[Field]:
     for field in dict.fromkeys([*numeric[:1], *numeric[-_LAST_COLUMNS:]]):
         others = [it for it in values if not (it is field or it in found or it.is_excluded)]
         before = [it for it in others if it.index < field.index]
-        if _may_be_labels(data, field):
+        if may_be_labels(data, field):
             is_at_end = field in (numeric[0], fields[-1])
             found += [field] if others and _are_labels(data, field, before or others, is_at_end) else []
         elif before:
@@ -45,7 +45,7 @@ def is_unrounded(numbers: Floats) -> bool:
     return bool(np.mean(np.abs(numbers - numbers.round(4)) > 1e-9) > 0.5)
 
 
-def _may_be_labels(data: CellKinds, field: Field) -> bool:
+def may_be_labels(data: CellKinds, field: Field) -> bool:
     low, high = data.extremes[field.index]
     return low in (0, 1) and 2 <= high <= _MOST_CLUSTERS and are_whole(numbers_of(data, field))
 
@@ -77,14 +77,14 @@ def _are_labels(data: CellKinds, field: Field, others: list[Field], is_at_end: b
 
 
 def _as_distances(data: CellKinds, field: Field, before: list[Field], left: list[Field]) -> list[Field]:
-    """The column, if it holds each row's distance to its cluster's mean; and with it any labels on its left."""
+    """The column, if it holds each row's distance to its cluster's mean; and any labels on its left."""
     rows = np.isfinite(distances := data.numbers[field.index])
     distances = distances[rows]
     if len(distances) < _FEWEST_ROWS or distances.min() < 0 or are_whole(distances):
         return []
     # No scaling leaves the rows farther from their centres than from the mean of them all.
     table = _table(data, before)[rows]
-    if not np.median(distances**2) < 2 * np.fmax(np.nanvar(table, axis=0), 1).sum():
+    if not np.median(distances**2) < 2 * np.fmax(spread_of(table, None).sd ** 2, 1).sum():
         return []
     # A chance fit is rarer among many rows, and hardly any measured column is left unrounded.
     allowed = 0.75 - 1.6 / np.sqrt(min(len(distances), _MOST_REFITTED_ROWS))
@@ -111,8 +111,8 @@ def _is_ratio(numbers: Floats, table: Floats) -> bool:
 
 
 def _groupings(data: CellKinds, fields: list[Field]) -> Iterator[Ints]:
-    """The rows by the last column, whose labels may be words; then by that and a text column, as under `by`."""
-    if fields[-1].role is Role.VALUES and not _may_be_labels(data, fields[-1]):
+    """The rows by the last column, which may hold words; then also by a text column, as under `by`."""
+    if fields[-1].role is Role.VALUES and not may_be_labels(data, fields[-1]):
         return
     own, texts = cell_codes(data.column(fields[-1].index)), with_role(fields[:-1], Role.TEXT, Role.LABEL)
     splits = (cell_codes(data.column(it.index)) for it in texts[-_MOST_SPLITS:])
@@ -162,7 +162,7 @@ def _misfit(distances: Floats, squares: Floats) -> float:
 
 
 def _weighted(squares: Floats, distances: Floats) -> Floats:
-    """The sum of the columns that comes nearest to the squared distances: the run may have had other weights."""
+    """The weighted sum of the columns that is nearest to the squared distances, as under other scalings."""
     rows, basis = np.arange(len(distances)), np.column_stack([squares, np.ones(len(squares))])
     for _ in range(3):
         fitted = basis @ np.linalg.lstsq(basis[rows], distances[rows] ** 2)[0]
@@ -182,7 +182,7 @@ def _scalings(table: Floats, fields: list[Field]) -> Iterator[Floats]:
     """The rows as a run may have seen them, with NaN for a gap."""
     columns = Columns([it.name for it in fields], np.ones(len(fields)), np.zeros(len(fields), bool))
     spread, seen = spread_of(table, None), set()
-    for wanted in ("auto", "zscore", "none", "log")[: 3 + (np.nanmin(table) >= 0)]:
+    for wanted in ("auto", "zscore", "none", "log")[: 3 + (not np.any(table < 0))]:
         if wanted not in seen:
             used, scaler, _ = fit_scaler(table, None, spread, columns, wanted, p=2, keep_zero=False)
             seen.add(used)
