@@ -10,7 +10,6 @@ from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, is_a_run, with
 _AT_EACH_END = 30  # columns; a wider table has its codes among these
 _YEARS = (1800, 2100)
 _MOST_LABELS = 12
-_MOST_RATINGS = 5
 _ODDS_AGAINST = 5.0  # log odds, like every weight here; all were tuned on generated and public tables
 
 

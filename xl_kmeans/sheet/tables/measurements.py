@@ -108,8 +108,8 @@ def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, do
         for field in left:
             field.role = Role.VALUES
         for field in doubtful:
-            is_grouping = may_be_labels(data.sample, field)
-            exclude(field, tr(_CODE if code else _GROUPING if is_grouping else _RESULT, name=field.name))
+            message = _CODE if code else _GROUPING if may_be_labels(data.sample, field) else _RESULT
+            exclude(field, tr(message, name=field.name))
     if reading.missing == "partial":
         _ask_about_blanks(data.sample, left, doubts)
     return with_role(fields, Role.VALUES)

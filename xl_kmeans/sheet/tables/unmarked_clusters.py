@@ -20,6 +20,7 @@ from xl_kmeans.sheet.tables.redundant_columns import mark_redundant
 _FEWEST_ROWS, _MOST_ROWS, _MOST_REFITTED_ROWS = 10, 2_000, 300
 _LAST_COLUMNS = 4  # results are written last, though a few columns may have been added since
 _MOST_CLUSTERS, _MOST_REFITTED_CLUSTERS, _MOST_SPLITS = 30, 12, 2
+_MOST_RATINGS = 5
 _KEPT_SHARE = 0.8  # of the rows; the rest may have a typed label or a corrected value
 
 
@@ -47,7 +48,7 @@ def is_unrounded(numbers: Floats) -> bool:
 
 def may_be_labels(data: CellKinds, field: Field) -> bool:
     low, high = data.extremes[field.index]
-    return low in (0, 1) and 2 <= high <= _MOST_CLUSTERS and are_whole(numbers_of(data, field))
+    return low in (0, 1) and low < high <= _MOST_CLUSTERS and are_whole(numbers_of(data, field))
 
 
 def _are_labels(data: CellKinds, field: Field, others: list[Field], is_at_end: bool) -> bool:
@@ -57,14 +58,20 @@ def _are_labels(data: CellKinds, field: Field, others: list[Field], is_at_end: b
     count, table = len(labels), _table(data, others)[rows]
     if levels[-1] > len(levels) + 1 or count < max(2 * len(levels), _FEWEST_ROWS, len(others)):
         return False
-    varied, rest = sum(len(set(it[:60].tolist())) > min(12, count / 3) for it in table.T), count - sizes.max()
+    varied, rest = (
+        sum(len(set(it[:60].tolist())) > min(_MOST_RATINGS, count / 3) for it in table.T),
+        count - sizes.max(),
+    )
     is_likely = is_at_end and varied >= 2 and 5 * len(levels) <= count <= 10 * rest
+    # A real flag may well go with the measurements, so 0 and 1 must part them cleanly, and alone.
+    is_flag = levels[-1] == 1
+    is_likely &= not (is_flag and np.any(np.fmax.reduce(table) - np.fmin.reduce(table) == 1))
     is_placed_as_ours = levels[0] == 1 and field.index > others[0].index
     for points in _scalings(table, others) if is_likely or is_placed_as_ours else ():
         known, means = np.isfinite(points), _means(points, labels)
         nearest = (known @ means.T**2 - 2 * np.nan_to_num(points) @ means.T).argmin(axis=1)
         misses, heights = np.count_nonzero(nearest != labels), means[sizes > 1].sum(axis=1)
-        if is_likely and misses <= 0.2 * (rest - 2):
+        if is_likely and misses <= (0.03 if is_flag else 0.2) * (rest - 2):
             return True
         # Where chance could part the rows as well, the groups must also be numbered from low to high.
         if (
