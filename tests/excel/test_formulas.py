@@ -107,6 +107,22 @@ def test_a_long_text_loses_its_middle_and_spoils_nothing_else(session):
     assert sentence.endswith("doctor in a terminal")
 
 
+@pytest.mark.parametrize("name", ["KMEANS_GRADE", "KMEANS_SUMMARY"])
+def test_a_long_question_or_note_goes_on_in_the_rows_below(session, name):
+    headings = [f"Written work about the topic {letter}" for letter in "abcdefghijkl"]
+    cells = (lambda row, at: 3 + row * (at + 2) % 13) if name == "KMEANS_GRADE" else (lambda row, at: "word")
+    rows = [
+        ["x", "y", *headings],
+        *([70 + n, 60 + n * n % 17, *(cells(n, at) for at in range(12))] for n in range(9)),
+    ]
+    found, whole = (
+        " ".join(cell for row in it for cell in row if isinstance(cell, str) and cell not in ("", "Note"))
+        for it in (session.formula(name, rows), getattr(xl_kmeans, name)(rows))
+    )
+    assert max(len(str(cell)) for row in getattr(xl_kmeans, name)(rows) for cell in row) > 255
+    assert found == whole
+
+
 @pytest.mark.parametrize(("code", "words"), [(6, "date or currency format"), (18, "Esc")])
 def test_python_is_not_blamed_for_excels_own_errors(session, code, words):
     assert words in session.app.interpreter.run("KMeansSentence", [code, "Excel's words"])

@@ -111,6 +111,21 @@ def test_a_button_gives_the_cells_of_the_command_line(tmp_path, button, rows, an
     assert used_cells(reopened.sheet) == before
 
 
+@pytest.mark.parametrize(("mark", "stays"), [(71, False), (None, True)])
+def test_a_formula_never_comes_to_read_another_figure_of_the_report(class_sheet, mark, stays):
+    data = class_sheet.sheet
+    class_sheet.click("Grade")
+    report = class_sheet.excel.Worksheets(2)
+    row = 1 + [it[0] for it in used_cells(report)].index("Before")
+    data.Range("M40").Formula = f"='Grade report'!B{row}&\"\""
+    data.Range("B3").Value = mark
+    data.Activate()
+    data.Range("B4").Select()
+    class_sheet.click("Grade")
+    assert report.Range(f"A{row}").Value == "Before"
+    assert len(sheet_names(class_sheet)) == 2 + stays
+
+
 def test_pressing_again_replaces_results_and_report(class_sheet, drawn):
     class_sheet.click("Grade")
     report = class_sheet.excel.Worksheets(2)

@@ -62,6 +62,19 @@ def test_formulas_that_read_a_replaced_report_are_not_left_stale(tmp_path):
     assert_sound(again.output, path, validate=False)
 
 
+@pytest.mark.parametrize(("cells", "stays"), [({"B3": 55}, False), ({"B3": None}, True)])
+def test_a_formula_never_comes_to_read_another_figure_of_the_report(cells, stays, first):
+    def row_before(path):
+        return next(
+            it.row for it in openpyxl.load_workbook(path)["Grade report"]["A"] if it.value == "Before"
+        )
+
+    row = row_before(first.output)
+    again = grade_file(changed(first.output, typing({"K20": f"='Grade report'!B{row}", **cells})))
+    assert row_before(again.output) == row
+    assert len(openpyxl.load_workbook(again.output).sheetnames) == 2 + stays
+
+
 @pytest.mark.parametrize(("top", "left", "cells"), [(16, 0, "A17:C29"), (0, 8, "I:K")])
 def test_a_second_class_on_the_sheet_leaves_the_first_its_grades(top, left, cells, tmp_path):
     def add_class(workbook, sheet):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from xl_kmeans.core.base.messages import KMeansError, listed, tr
@@ -15,12 +16,13 @@ from xl_kmeans.excel.buttons.existing_formulas import (
 from xl_kmeans.excel.buttons.host import Host, activate, cells_at
 from xl_kmeans.excel.buttons.live_output import draw_report, wipe, write_results
 from xl_kmeans.excel.buttons.preview import preview
-from xl_kmeans.excel.buttons.read_sheet import read_report, read_sheet
+from xl_kmeans.excel.buttons.read_sheet import read_report, read_sheet, report_readers
 from xl_kmeans.excel.buttons.stated_settings import stated_settings
 from xl_kmeans.sheet.cells.address import Area, bounding, column_letters
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.cells.ownership import free_name, report_name
 from xl_kmeans.sheet.jobs.job import Frozen
+from xl_kmeans.sheet.jobs.moved_figures import STILL_READ, have_moved
 from xl_kmeans.sheet.jobs.outcome import Outcome
 from xl_kmeans.sheet.jobs.remembered import options_text, remembered_options
 from xl_kmeans.sheet.jobs.result_plan import CLEARED, OUTDATED, area_digest
@@ -104,6 +106,16 @@ class Press:
 
     async def plan(self, given: Mapping[str, object]) -> WritePlan:
         """An option that is not given keeps its value from the last press, unless `fresh` is among them."""
+        plan = await self._plan_results(given)
+        if not (self.report and plan.replaces_report):
+            return plan
+        readers = await report_readers(self.host, name := str(self.report.grid.sheet))
+        if not have_moved(chain(*readers.values()), self.report.grid, plan.report):
+            return plan
+        line = tr(STILL_READ, cells=listed(list(readers), most=5), report=name)
+        return plan._replace(lines=(*plan.lines, line), replaces_report=False)
+
+    async def _plan_results(self, given: Mapping[str, object]) -> WritePlan:
         if self.answering and not given:
             return self._plan_report(self.answering)
         options, (within, around) = dict(given), _scope(self.grid, self.selection)

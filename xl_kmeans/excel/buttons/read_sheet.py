@@ -8,8 +8,8 @@ import xlwings as xw
 
 from xl_kmeans.excel.buttons.defined_names import DefinedNames
 from xl_kmeans.excel.buttons.host import Host, area_of
-from xl_kmeans.sheet.cells.address import SHEET_COLUMNS, Area
-from xl_kmeans.sheet.cells.formula_tokens import untrimmed
+from xl_kmeans.sheet.cells.address import SHEET_COLUMNS, Area, cell_address
+from xl_kmeans.sheet.cells.formula_tokens import tokens, untrimmed
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.cells.ownership import JOBS, written_areas
 from xl_kmeans.sheet.jobs.run_record import EarlierReport
@@ -50,6 +50,20 @@ async def read_report(host: Host, sheet: xw.Sheet) -> EarlierReport:
     grid = replace(await host.values(sheet), sheet=sheet.name)
     has_formulas = bool(await host.formulas(sheet, grid.area))
     return EarlierReport(grid, await host.count_objects(sheet) + has_formulas)
+
+
+async def report_readers(host: Host, report: str) -> dict[str, list[Area]]:
+    """The cells of the report that each of the user's formulas names. Ours find a model by its label."""
+    found, mention = {}, report.replace("'", "''")
+    for sheet in (it for it in host.sheet.book.sheets if it.name != report):
+        area = area_of(sheet.used_range)
+        for row, entries in enumerate(await host.formulas(sheet, area), area.top):
+            for column, entry in enumerate(entries, area.left):
+                if isinstance(entry, str) and entry.startswith("=") and mention in entry:
+                    named = (it for it in tokens(entry) if (it.kind, it.sheet) == ("area", report))
+                    if not _OUR_FORMULA.match(entry) and (areas := [Area.parse(it.text) for it in named]):
+                        found[f"{sheet.name}!{cell_address(row, column)}"] = areas
+    return found
 
 
 async def _merges(host: Host, area: Area) -> set[Area]:

@@ -33,6 +33,7 @@ from xl_kmeans.sheet.cells.address import SHEET_COLUMNS, SHEET_ROWS, Area, colum
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.cells.ownership import mark_name, marked, written_areas
 from xl_kmeans.sheet.jobs.job import Frozen, Job
+from xl_kmeans.sheet.jobs.moved_figures import STILL_READ, have_moved
 from xl_kmeans.sheet.jobs.outcome import Outcome
 from xl_kmeans.sheet.jobs.remembered import options_text, range_to_remember
 from xl_kmeans.sheet.jobs.result_plan import CLEARED
@@ -108,8 +109,9 @@ class SheetJob:
 
     def store(self, editor: Editor) -> list[str]:
         """Make the changes, and return notes on them."""
-        outcome, sheet, live = self.outcome, self._sheet, self._live
         notes = [note() for note in self._notes + self._changes]
+        notes += self._settle_readers(editor)
+        outcome, sheet, live = self.outcome, self._sheet, self._live
         outdated = dict(outdated_values(self._workbook, sheet, outcome))
         edits = [*self._edits, *map(Patch, outdated.values())]
         for edit in edits:
@@ -136,8 +138,6 @@ class SheetJob:
         if self._stored_formulas:
             self._name_values(editor, recalculation.evaluator)
             notes.append(tr(_VALUES))
-        if report := replaced_report(editor, sheet, outcome):
-            notes += self._outdate_readers(editor, report)
         return [*notes, *recalculation.notes(renewed=(sheet, outcome.job))]
 
     @property
@@ -172,16 +172,25 @@ class SheetJob:
             results = evaluator.spills[live.results.cell].place.area
             set_up_printing(editor, sheet, replace(self.outcome, area=results, columns=()))
 
-    def _outdate_readers(self, editor: Editor, report: str) -> Iterator[str]:
-        """Drop the stored values of formulas that read the report being replaced, and yield a note."""
-        own_cells = {formula.cell for formula in self._stored_formulas}
+    def _settle_readers(self, editor: Editor) -> list[str]:
+        """Formulas that read the earlier report follow the new one, unless they would show other figures."""
+        if not (report := replaced_report(editor, self._sheet, self.outcome)):
+            return []
         whole = [Place(report, Area(0, 0, SHEET_ROWS, SHEET_COLUMNS))]
-        readers = OrdinaryFormulas(self._workbook, replaced=whole).stale(whole)
+        formulas = OrdinaryFormulas(self._workbook, replaced=whole)
+        if not (readers := formulas.stale(whole)):
+            return []
+        cells = listed([it.place.corner for it in readers], most=5)
+        own_cells = {formula.cell for formula in self._stored_formulas}  # these find a model by its label
+        readers = [it for it in readers if it.place.corner not in own_cells]
+        read = (place.area for place in formulas.inputs(readers) if place.sheet == report)
+        if have_moved(read, self._workbook.grid(report), self.outcome.report):
+            made = self.outcome.report
+            self.outcome = replace(self.outcome, replaces_report=False, make_report=lambda: made)
+            return [tr(STILL_READ, cells=cells, report=report)]
         for place, formula in readers:
-            if place.corner not in own_cells:
-                editor.forget_value(place.sheet, formula)
-        if readers:
-            yield tr(_CHECK, cells=listed([it.place.corner for it in readers], most=5), report=report)
+            editor.forget_value(place.sheet, formula)
+        return [tr(_CHECK, cells=cells, report=report)]
 
     def _recalculate(self, edits: Sequence[Patch]) -> Recalculation:
         formulas = [*self._others, *(self._live.formulas if self._live else ())]

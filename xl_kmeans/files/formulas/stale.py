@@ -60,6 +60,10 @@ class OrdinaryFormulas:
         stale = _reached(((it.place, inputs(it)) for it in formulas.values()), changed)
         return [formulas[place] for place in sorted(stale)]
 
+    def inputs(self, formulas: Iterable[Ordinary]) -> Iterator[Place]:
+        references = References(self._workbook)
+        return (place for formula in formulas for place in _inputs(references, formula))
+
     def _runs(self) -> Iterator[tuple[str, FormulaRun]]:
         names = (sheet.name for sheet in self._workbook.sheets)
         return ((name, run) for name in names for run in self._workbook.formula_runs(name))

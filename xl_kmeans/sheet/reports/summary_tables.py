@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from xl_kmeans.core.base.messages import tr
+from xl_kmeans.core.base.messages import tr, tr_later
 from xl_kmeans.sheet.cells.cell_values import Cell, ExcelError, Rows
 from xl_kmeans.sheet.fits.analysis import Analysis
 from xl_kmeans.sheet.fits.row_selection import Selection, row_number
 from xl_kmeans.sheet.tables.read_table import row_name
 from xl_kmeans.sheet.tables.table import Table
+
+NOTE = tr_later("Note")
 
 
 def figure(value: float) -> Cell:
@@ -54,7 +56,7 @@ def summary_rows(
 
 
 def note_rows(notes: Sequence[str]) -> Rows:
-    rows: Rows = [[tr("Note"), note] for note in notes]
+    rows: Rows = [[tr(NOTE), note] for note in notes]
     return [[], *rows] if notes else []
 
 
