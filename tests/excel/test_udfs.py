@@ -8,6 +8,7 @@ import pytest
 import xl_kmeans
 from tests.excel.com import MISSING, ComTime, call_udf, error_cell
 from tests.excel.excel_samples import gradebook
+from xl_kmeans.excel.udfs import with_short_lines
 from xl_kmeans.sheet.cells.cell_values import ERROR_CODES, ExcelError
 from xl_kmeans.sheet.functions.catalog import FUNCTIONS
 
@@ -73,7 +74,7 @@ def agrees(name, com_value, python_value):
     second = second_argument(name)
     omitted = [MISSING] * (len(FUNCTIONS[name].arguments) - 2)
     found = call_udf(name, com_value, MISSING if second is None else as_com(second), *omitted)
-    assert as_python(found) == marked(getattr(xl_kmeans, name)(python_value, second))
+    assert as_python(found) == marked(with_short_lines(getattr(xl_kmeans, name)(python_value, second)))
     return found
 
 

@@ -27,13 +27,13 @@ def _udf(function: Function) -> Udf:
         except KMeansError as error:
             rows = Refusal(str(error))
         # xlwings unwraps a result of one cell or one row. Nested in a single cell, the table keeps its shape.
-        return [[rows_for_vba(_with_short_lines(rows))]]
+        return [[rows_for_vba(with_short_lines(rows))]]
 
     # The stock converters lose errors, confuse a row with a column, and visit every cell.
     return declare(function, body, convert="raw", returning="raw")
 
 
-def _with_short_lines(rows: Rows) -> Rows:
+def with_short_lines(rows: Rows) -> Rows:
     """A long note or reason goes on in the rows below. Cut from its end, a suggestion stays whole."""
     count, labels = len(rows), in_every_language(NOTE)
     while count and rows[count - 1][0] in labels and len(rows[0]) > 1:

@@ -112,7 +112,7 @@ def test_a_button_gives_the_cells_of_the_command_line(tmp_path, button, rows, an
 
 
 @pytest.mark.parametrize(("mark", "stays"), [(71, False), (None, True)])
-def test_a_formula_never_comes_to_read_another_figure_of_the_report(class_sheet, mark, stays):
+def test_a_formula_never_comes_to_read_another_figure_of_the_report(class_sheet, drawn, mark, stays):
     data = class_sheet.sheet
     class_sheet.click("Grade")
     report = class_sheet.excel.Worksheets(2)
