@@ -46,6 +46,10 @@ def test_an_exam_beside_stated_marks_is_asked_for_its_own():
     assert options_asked(rows) == "full_marks=20,25,60"
 
 
+def test_one_mark_far_over_100_is_asked_about():
+    assert options_asked(book(Aine=but(A, row3=117), Koe=B)).startswith("full_marks=120")
+
+
 def test_one_maximum_in_brackets_after_an_unknown_word():
     assert read_with(book(**{"Aine (enintään 20)": SHORT, "Koe": B}), "grade").full_marks == (20, 100)
 

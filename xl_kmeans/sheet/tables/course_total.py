@@ -125,7 +125,7 @@ def _ask_whether_subtotal(
     last_part = max(part.index for part in total.weights)
     is_apart = any(last_part < field.index < total.field.index for field in omitted)  # unlike a subtotal
     is_ranked = _is_graded(data, total.field, fields)
-    is_named = is_last and is_called_total(total.field)
+    is_named = is_last and is_called_total(total.field) and "subtotal" not in total.field.words
     if total.is_weighted or len(forms) > 1 or is_ranked or is_apart or is_named:
         doubt = tr(
             "{total} looks like the course total but leaves out {names} "

@@ -104,8 +104,7 @@ def _as_weights(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
         return None
     distance = abs(stated.sum() - sums.mean()) / sums.std()
     stands_out = distance > 2.5
-    is_placed = row.is_first or row.likeness is Likeness.UNLIKE
-    if is_whole and are_even and (stands_out or (is_placed and np.mean(row.others % 5 == 0) < 0.7)):
+    if is_whole and are_even and (stands_out or np.mean(row.others % 5 == 0) < 0.7):
         return About.WEIGHTS, not (stands_out and row.is_first and len(stated) > 2)
     if not (row.is_first and np.all((stated > 0) & (stated % 0.5 == 0) & (stated <= np.minimum(tops, 15)))):
         return None

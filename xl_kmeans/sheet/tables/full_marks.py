@@ -86,9 +86,9 @@ def settle_marks(
     marks = np.where(np.isnan(known), 100.0, known)
     marks[unstated] = likely_marks(tops[unstated])
     scored = np.count_nonzero(~np.isnan(points), axis=1)
-    # Marks over 100 are extra credit if they are few, or percentages such as 104.17. Else the paper
+    # Marks over 100 are extra credit if they are few and near, or percentages such as 104.17. Else the paper
     # may be longer.
-    is_rare = (tops <= 105) | ((points > 100).sum(axis=1) <= np.maximum(scored / 10, 1))
+    is_rare = (tops <= 105) | ((tops <= 110) & ((points > 100).sum(axis=1) <= np.maximum(scored / 10, 1)))
     has_extra_credit = (tops <= 100 * MAX_SCORE_RATIO) & (is_rare | np.any(points % 0.25 > 0, axis=1))
     has_extra_credit &= not np.any(unstated & (tops > 100) & ~has_extra_credit)
     is_hundred = unstated & (tops > SURELY_OUT_OF_100) & ((tops <= 100) | has_extra_credit)

@@ -123,7 +123,7 @@ def _refuse_students_across(data: CellKinds, fields: list[Field]) -> None:
     scores, height = with_role(fields, Role.VALUES), len(data.rows)
     if len(scores) < max(_FEWEST_ACROSS, 1.5 * height) or fields[0].role is not Role.TEXT or height < 2:
         return
-    if any(field.full_marks is not None or not field.heading for field in scores):
+    if 4 * sum(field.full_marks is not None or not field.heading for field in scores) > len(scores):
         return
     labels = [data.text(fields[0].index, row) for row in range(height)]
     down = np.mean([bool(words.WORK.search(words.heading_words(label))) for label in labels])

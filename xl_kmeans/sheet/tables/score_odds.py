@@ -65,7 +65,7 @@ def odds_against_score(fields: list[Field], numbers: Floats) -> Floats:
         (has_own_scale & ~lacks_marks, np.where(are_one_scale | (marks <= 5), 0.75 / 0.1, 0.75 / 0.5)),
         (~shares_a_scale & (decimals > 0.15) & (peers @ (decimals > 0.15) == 0), 0.3 / 0.03),
         ((decimals == 0) & (peers @ (decimals > 0.15) == size) & (size > 0), 0.9 / 0.3),
-        (lacks_marks, np.where(has_own_scale & (marks > 10), 0.5, 0.9 / 0.06)),
+        (lacks_marks, np.select([marks <= 10, has_own_scale], [0.9 / 0.06, 0.5], 0.9 / 0.3)),
         (np.array([it.is_passed_over for it in fields]) & ~is_implied, 0.9 / 0.02),
         ((peers * (stems == stems[:, None])).any(axis=1) & (stems != ""), 0.002 / 0.3),  # Test 1, Test 2
         (may_be_ages & (unrelated > 0.2) & (levels * marks / 100 < level - 0.1), 0.25 / 0.025),
