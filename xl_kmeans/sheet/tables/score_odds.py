@@ -68,7 +68,7 @@ def odds_against_score(fields: list[Field], numbers: Floats) -> Floats:
         (lacks_marks, np.select([marks <= 10, has_own_scale], [0.9 / 0.06, 0.5], 0.9 / 0.3)),
         (np.array([it.is_passed_over for it in fields]) & ~is_implied, 0.9 / 0.02),
         ((peers * (stems == stems[:, None])).any(axis=1) & (stems != ""), 0.002 / 0.3),  # Test 1, Test 2
-        (may_be_ages & (unrelated > 0.2) & (levels * marks / 100 < level - 0.1), 0.25 / 0.025),
+        (may_be_ages & (unrelated > 0.2) & (levels * marks / 100 < level - 0.1), 0.5 / 0.01),
     )
     return np.where(is_stated | (counts <= 3), 0, np.nan_to_num(odds))
 
