@@ -111,14 +111,14 @@ def test_a_button_gives_the_cells_of_the_command_line(tmp_path, button, rows, an
     assert used_cells(reopened.sheet) == before
 
 
-@pytest.mark.parametrize(("mark", "stays"), [(71, False), (None, True)])
+@pytest.mark.parametrize(("mark", "stays"), [("71", False), ("absent", True)])
 def test_a_formula_never_comes_to_read_another_figure_of_the_report(class_sheet, drawn, mark, stays):
     data = class_sheet.sheet
     class_sheet.click("Grade")
     report = class_sheet.excel.Worksheets(2)
     row = 1 + [it[0] for it in used_cells(report)].index("Before")
     data.Range("M40").Formula = f"='Grade report'!B{row}&\"\""
-    data.Range("B3").Value = mark
+    data.Range("B3").Formula = mark
     data.Activate()
     data.Range("B4").Select()
     class_sheet.click("Grade")
