@@ -145,6 +145,26 @@ def test_the_usual_scale_is_suggested(columns, marks):
     assert options_asked(book(**columns)).endswith(f"full_marks={marks}")
 
 
+def test_weights_within_a_category_as_brightspace_writes_them():
+    form = "{} Points Grade <Numeric MaxPoints:100 Weight:{} Category:{} CategoryWeight:{}>".format
+    rows = book(
+        **{form("Aine", 25, "K", 40): A, form("Koe", 75, "K", 40): B, form("Tentti", 100, "L", 60): C}
+    )
+    assert averages(rows) == pytest.approx(0.1 * A + 0.3 * B + 0.6 * C)
+
+
+def test_a_merged_heading_names_the_columns_under_it():
+    rows = [["Nimi", "Syksy", None, "Kevät"], [None, "Aine", "Koe", "Tentti"], *three()[1:]]
+    assert read_with(rows, "grade", "columns=Syksy").names == ("Aine", "Koe")
+
+
+def test_a_total_out_of_each_students_own_maximum():
+    possible = np.where(ROW % 4, 200, 100)
+    second = [it if most == 200 else "EX" for it, most in zip(B, possible, strict=True)]
+    rows = book(Aine=A, Koe=second, **{"Total": A + B * (possible == 200), "Total Possible": possible})
+    assert averages(rows) == pytest.approx(np.where(ROW % 4, (A + B) / 2, A))
+
+
 def test_years_over_repeated_headings():
     rows = book(a=A, b=B, c=C, d=D)
     rows[:1] = [[None, 2025.0, None, 2026.0, None], ["Nimi", "Syksy", "Kevät", "Syksy", "Kevät"]]
@@ -157,6 +177,12 @@ def test_students_across_in_a_small_class(subjects):
     rows = [[f"Aine{'xyzåäöw'[at]}", *np.roll(A, at)[:11].tolist()] for at in range(subjects)]
     with pytest.raises(KMeansError, match="each student seems to have a column"):
         averages([["Kurssi", *names], *rows])
+
+
+def test_students_across_under_a_heading_for_names():
+    rows = [[work, *np.roll(A, at)[:9].tolist()] for at, work in enumerate(("Quiz", "Essay", "Exam"))]
+    with pytest.raises(KMeansError, match="each student seems to have a column"):
+        averages([["Name", *(f"Etu{letter}" for letter in "abcdefghi")], *rows])
 
 
 @pytest.mark.parametrize(
@@ -248,6 +274,11 @@ def test_staff_numbers_with_gaps_and_round_salaries():
 def test_a_scale_with_words_only_at_its_ends():
     table = read_with(clients(Arvio=["Inhoan!-5", -2, 0, 3, "Rakastan! +5"] * 8), "cluster")
     assert table.values[:5, -1].tolist() == [-5, -2, 0, 3, 5]
+
+
+def test_a_softened_answer_lies_nearer_the_middle():
+    answers = ["Disagree", "Somewhat disagree", "Neutral", "Somewhat agree", "Agree"]
+    assert read_with(clients(Arvio=answers * 8), "cluster").values[:5, -1].tolist() == [2, 2.5, 3, 3.5, 4]
 
 
 def survey(spell=str):

@@ -122,11 +122,8 @@ def _ask_whether_subtotal(
         return []  # the sheet says that what it leaves out counts too
     name, names = total.field.name, listed([field.name for field in omitted])
     is_last = all(field.index < total.field.index for field in omitted)
-    last_part = max(part.index for part in total.weights)
-    is_apart = any(last_part < field.index < total.field.index for field in omitted)  # unlike a subtotal
-    is_ranked = _is_graded(data, total.field, fields)
     is_named = is_last and is_called_total(total.field) and "subtotal" not in total.field.words
-    if total.is_weighted or len(forms) > 1 or is_ranked or is_apart or is_named:
+    if total.is_weighted or len(forms) > 1 or is_named or _is_graded(data, total.field, fields):
         doubt = tr(
             "{total} looks like the course total but leaves out {names} "
             "(if it is a subtotal, exclude it instead)",

@@ -73,7 +73,7 @@ def what_row_states(row: EdgeRow, wanted: set[About]) -> Finding:
         return weights
     # Lower down, a row far above the others is their sum.
     is_sum = not row.is_first and np.any(tops < 0.3 * stated)
-    return _as_full_marks(row, tops, wanted) if covers and not is_sum else None
+    return _as_full_marks(row, wanted) if covers and not is_sum else None
 
 
 def is_an_extreme(stated: Floats, others: Floats, figures: Floats) -> bool:
@@ -116,11 +116,9 @@ def _as_weights(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
     return None
 
 
-def _as_full_marks(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
+def _as_full_marks(row: EdgeRow, wanted: set[About]) -> Finding:
     marks, others, are_round = row.numbers, row.others, _are_round(row.numbers)
-    may_be_odd = wanted and (np.any(marks > tops) or (row.is_apart and row.is_first)) and are_whole(marks * 2)
-    are_reached = are_whole(marks) and marks.min() <= SURELY_OUT_OF_100 and np.all(tops >= 0.7 * marks)
-    if row.is_apart and (are_round or (may_be_odd and (row.is_first or are_reached))):
+    if row.is_apart and (are_round or (wanted and row.is_first and are_whole(marks * 2))):
         return About.FULL_MARKS, False
     if About.FULL_MARKS not in wanted:
         return None

@@ -107,7 +107,7 @@ def assign_roles(data: CellKinds, fields: list[Field], headed: bool) -> None:
             not words.ALSO_A_MEASURE.search(field.words) or are_whole(numbers_of(data, field))
         ):
             field.role = Role.IDENTIFIER
-        elif text_count > count or (words.REMARK.search(field.words) and 2 * count <= len(data.rows)):
+        elif text_count > count:
             field.role = Role.MOSTLY_TEXT
     first_text = next((field.index for field in fields if field.role is Role.TEXT), None)
     numeric = with_role(fields, Role.VALUES)

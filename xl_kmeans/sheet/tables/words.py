@@ -129,7 +129,6 @@ CATEGORY = pattern(
     r"|组别?|小组|分组|考场|邮编|(?:联系)?电话)$"
 )
 RESPONSE_DETAIL = pattern(r"status|progress|duration|finished|location l\w+")  # of a Qualtrics export
-REMARK = pattern(r"^(?:comments?|remarks?|feedback|备注|评语|说明)$")
 DATE = pattern(
     r"(?:^| )(?:dates?|dt|dob|birthday|birthdate|datetime|timestamp)(?: |$)|datum\b|日期|生日|出生年月"
 )
