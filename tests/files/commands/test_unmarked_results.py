@@ -175,8 +175,8 @@ def test_real_scores_are_not_taken_for_a_filled_column():
 
 @pytest.mark.parametrize("jobs", ["cluster cluster", "cluster grade", "grade cluster"])
 def test_generated_results_that_were_renamed_and_edited(jobs):
-    outcomes = {renamed_results.outcome(seed, *jobs.split(), {}) for seed in range(3, 33)}
-    assert outcomes <= {"right", "asked", None}
+    outcomes = renamed_results.outcomes(range(3, 33), *jobs.split())
+    assert outcomes["asked"] > 12 and outcomes.keys() <= {"right", "asked", None}
 
 
 @pytest.mark.parametrize("kept", [[4, 5], [4], [5]], ids=["both", "cluster", "distance"])

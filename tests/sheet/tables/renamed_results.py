@@ -43,7 +43,7 @@ def people(rng, kind):
 
 
 def edited(seed, first, second, settings):
-    """The table with the renamed results of the `first` job, its own width, and what else was done to it."""
+    """The table with the renamed results of the `first` job, and its width without them."""
     rng = np.random.default_rng(seed)
     rows = people(rng, "class" if "grade" in (first, second) else rng.choice(["survey", "shop", "shop"]))
     width, k = (
@@ -73,15 +73,17 @@ def edited(seed, first, second, settings):
     if "added" in edits:
         late = zip(range(1 + len(body) // 10), body[5:], body[6:], strict=False)
         body += [[f"Late {n}x", *one[1:3], *other[3:width], *[None] * len(results)] for n, one, other in late]
-    return [header, *(body[at] for at in rng.permutation(len(body)))], width, (kept, *edits)
+    return [header, *(body[at] for at in rng.permutation(len(body)))], width
 
 
-def outcome(seed, first, second, settings):
-    """Whether the second job reads the table as it would without the results. None if that is in doubt."""
+def outcome(seed, first, second, settings, is_small):
+    """Whether the second job reads the table as it would without the results. None if it is not counted."""
     try:
-        rows, width, _ = edited(seed, first, second, settings)
+        rows, width = edited(seed, first, second, settings)
         wanted = read_with([row[:width] for row in rows], second).names
     except KMeansError:
+        return None
+    if (len(rows) <= 20) != is_small:
         return None
     try:
         return "right" if read_with(rows, second).names == wanted else "misread"
@@ -92,11 +94,13 @@ def outcome(seed, first, second, settings):
         return "misled"
 
 
+def outcomes(seeds, first, second, is_small=False, settings=({},)):
+    """Counted for the tables of under 20 rows, or for the others."""
+    return Counter(outcome(seed, first, second, settings[seed % len(settings)], is_small) for seed in seeds)
+
+
 if __name__ == "__main__":
-    seeds = range(50_000, 51_000)
+    seeds = range(60_000, 60_600)
     for jobs in (("cluster", "cluster"), ("cluster", "grade"), ("grade", "cluster")):
-        print(*jobs, Counter(outcome(seed, *jobs, {}) for seed in seeds))
-    print(
-        "Other settings",
-        Counter(outcome(seed, "cluster", "cluster", OTHER_SETTINGS[seed % 5]) for seed in seeds),
-    )
+        print(*jobs, outcomes(seeds, *jobs), "and under 20 rows", outcomes(seeds, *jobs, is_small=True))
+    print("Other settings", outcomes(seeds, "cluster", "cluster", settings=OTHER_SETTINGS))

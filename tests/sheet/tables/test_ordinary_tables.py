@@ -43,6 +43,23 @@ def test_a_survey_may_rate_the_store(count):
     assert is_read_whole(table(ratings(count)))
 
 
+@pytest.mark.parametrize("count", [10, 12, 15])
+def test_a_small_survey_has_no_earlier_grouping(count):
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        answers = (random.normal(3.3, 0.9, count) + random.normal(0, 0.6, (4, count))).round().clip(1, 5)
+        assert is_read_whole(table(dict(zip(("Hinta", "Laatu", "Apu", "Sivut"), answers, strict=True))))
+
+
+@pytest.mark.parametrize("count", [15, 40, 300])
+def test_an_unrounded_time_or_ratio_is_no_distance_to_a_centre(count):
+    random = np.random.default_rng(count)
+    miles = random.lognormal(1.7, 0.6, count).round(1)
+    climb = (miles * random.uniform(150, 450, count)).round(-1)
+    for last in ((miles / 9 + climb / 6_000) * random.normal(1, 0.08, count), 100 * miles / climb):
+        assert is_read_whole(table({"Matka": miles, "Nousu": climb, "Aika": last}))
+
+
 def test_max_amid_the_rows_may_give_the_highest_ratings():
     rows = table(ratings(30))
     rows[12] = ["Max", 5.0, 5.0, 5.0, 5.0]

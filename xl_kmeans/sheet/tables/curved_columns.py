@@ -118,10 +118,11 @@ def _has_other_cause(
         return sign is not _is_exact
     # A total and its other parts give any score, so that score may seem to follow the others.
     is_counted = any(field in explain(data, it, columns, False).weights for it in columns[at + 1 :])
+    is_amid_scores = any(not (it.is_minor or is_called_total(it)) for it in columns[at + 2 :])
     if is_counted or sign is _is_bent_average:
-        return is_counted and not suspect.keeps_order
-    if any(not (it.is_minor or is_called_total(it)) for it in columns[at + 2 :]):
-        return True  # it stands amid the scores
+        return (is_counted or is_amid_scores) and not suspect.keeps_order
+    if is_amid_scores:
+        return True
     total, curves = explain(data, field, columns, False), suspect.regradings
     misses = [total.misses] if total.is_exact and len(total.weights) > 1 else []
     if is_called_total(field):

@@ -14,13 +14,15 @@ from xl_kmeans.core.search.best_clustering import search
 from xl_kmeans.sheet.cells.digests import cell_codes, row_codes
 from xl_kmeans.sheet.tables.answers import answers_in
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
-from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, numbers_of, with_role
+from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, is_a_run, numbers_of, with_role
 from xl_kmeans.sheet.tables.redundant_columns import mark_redundant
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_REFITTED_ROWS = 10, 2_000, 300
 _LAST_COLUMNS = 4  # results are written last, though a few columns may have been added since
 _MOST_CLUSTERS, _MOST_REFITTED_CLUSTERS, _MOST_SPLITS = 30, 12, 2
 _MOST_RATINGS = 5
+_PLAIN_SCALINGS = ("zscore", "none")
+_SCALINGS = ("auto", *_PLAIN_SCALINGS, "log")  # edits can change what `auto` does
 _KEPT_SHARE = 0.8  # of the rows; the rest may have a typed label or a corrected value
 
 
@@ -58,27 +60,25 @@ def _are_labels(data: CellKinds, field: Field, others: list[Field], is_at_end: b
     count, table = len(labels), _table(data, others)[rows]
     if levels[-1] > len(levels) + 1 or count < max(2 * len(levels), _FEWEST_ROWS, len(others)):
         return False
-    varied, rest = (
-        sum(len(set(it[:60].tolist())) > min(_MOST_RATINGS, count / 3) for it in table.T),
-        count - sizes.max(),
+    varied = sum(len(set(it[:60].tolist())) > min(_MOST_RATINGS, count / 3) for it in table.T)
+    rest, is_after_data = count - sizes.max(), field.index > others[0].index
+    is_flag = levels[-1] == 1 or (len(levels) == 2 and not is_after_data)
+    is_likely = (
+        is_at_end and varied >= 2 and is_a_run(levels) and max(5 * len(levels), 12) <= count <= 10 * rest
     )
-    is_likely = is_at_end and varied >= 2 and 5 * len(levels) <= count <= 10 * rest
-    # A real flag may well go with the measurements, so 0 and 1 must part them cleanly, and alone.
-    is_flag = levels[-1] == 1
+    # A real flag may well go with the measurements, so its two levels must part them cleanly, and alone.
     is_likely &= not (is_flag and np.any(np.fmax.reduce(table) - np.fmin.reduce(table) == 1))
-    is_placed_as_ours = levels[0] == 1 and field.index > others[0].index
-    for points in _scalings(table, others) if is_likely or is_placed_as_ours else ():
+    # Elsewhere, or among ratings, the groups must also be numbered as ours are: from 1, and from low to high.
+    may_be_ours = levels[0] == 1 and is_after_data and count >= (14 if varied >= 2 else 20)
+    if not (is_likely or may_be_ours):
+        return False
+    for points in _scalings(table, others, _SCALINGS if may_be_ours else _PLAIN_SCALINGS):
         known, means = np.isfinite(points), _means(points, labels)
         nearest = (known @ means.T**2 - 2 * np.nan_to_num(points) @ means.T).argmin(axis=1)
         misses, heights = np.count_nonzero(nearest != labels), means[sizes > 1].sum(axis=1)
-        if is_likely and misses <= (0.03 if is_flag else 0.2) * (rest - 2):
+        if is_likely and misses <= (0.03 if is_flag else 0.2) * rest:
             return True
-        # Where chance could part the rows as well, the groups must also be numbered from low to high.
-        if (
-            is_placed_as_ours
-            and misses <= 0.15 * (rest - 4)
-            and np.all(np.diff(heights) > -0.2 * heights.std())
-        ):
+        if may_be_ours and misses <= 0.15 * (rest - 4) and np.all(np.diff(heights) > -0.2 * heights.std()):
             return True
     return False
 
@@ -95,26 +95,28 @@ def _as_distances(data: CellKinds, field: Field, before: list[Field], left: list
         return []
     # A chance fit is rarer among many rows, and hardly any measured column is left unrounded.
     allowed = 0.75 - 1.6 / np.sqrt(min(len(distances), _MOST_REFITTED_ROWS))
-    allowed += 0.55 * (
-        is_unrounded(distances) and not any(map(is_unrounded, table.T)) and not _is_ratio(distances, table)
-    )
+    allowed += 0.55 * (is_unrounded(distances) and not any(map(is_unrounded, table.T)))
     is_other = [it is not left[-1] for it in before]
     for labels in _groupings(data.part(rows=rows), left) if any(is_other) else ():
         scalings = _scalings(table[:, is_other], list(compress(before, is_other)))
         if any(_follow_groups(distances, it, labels, allowed) for it in scalings):
             return [left[-1], field]
+    allowed = min(allowed, 2 * _misfit_of_a_trend(distances, table))
     trial = [replace(it) for it in before]
     mark_redundant(data, [it for it in trial if it.numbers and not it.is_answer])
     scalings = _scalings(table[:, [it.role is Role.VALUES for it in trial]], with_role(trial, Role.VALUES))
     return [field] if any(_follow_a_new_fit(distances, it, allowed) for it in scalings) else []
 
 
-def _is_ratio(numbers: Floats, table: Floats) -> bool:
-    """Whether it is a product of powers of the other columns, as spending per visit is."""
-    logs = np.log(np.abs(np.column_stack([numbers, np.full(len(table), np.e), table])))
-    logs = logs[np.isfinite(logs).all(axis=1)]
-    misses = logs[:, 0] - logs[:, 1:] @ np.linalg.lstsq(logs[:, 1:], logs[:, 0])[0]
-    return len(logs) > logs.shape[1] and bool(np.abs(misses).max() < 1e-4)
+def _misfit_of_a_trend(numbers: Floats, table: Floats) -> float:
+    """Of the nearest weighted sum of the other columns, or product such as spending per visit."""
+    plain, misfits = np.column_stack([numbers, np.full(len(table), np.e), table]), [np.inf]
+    for cells, undo in ((plain, np.abs), (np.log(np.abs(plain)), np.exp)):
+        rows = np.isfinite(cells).all(axis=1)
+        if rows.sum() > 2 * cells.shape[1]:
+            fitted = cells[rows, 1:] @ np.linalg.lstsq(cells[rows, 1:], cells[rows, 0])[0]
+            misfits.append(_misfit(numbers[rows], undo(fitted) ** 2))
+    return min(misfits)
 
 
 def _groupings(data: CellKinds, fields: list[Field]) -> Iterator[Ints]:
@@ -185,20 +187,17 @@ def _table(data: CellKinds, fields: list[Field]) -> Floats:
     return np.where(np.abs(columns) < 1e100, columns, np.nan).T
 
 
-def _scalings(table: Floats, fields: list[Field]) -> Iterator[Floats]:
+def _scalings(table: Floats, fields: list[Field], scalings: tuple[str, ...] = _SCALINGS) -> Iterator[Floats]:
     """The rows as a run may have seen them, with NaN for a gap."""
     columns = Columns([it.name for it in fields], np.ones(len(fields)), np.zeros(len(fields), bool))
     spread, seen = spread_of(table, None), set()
-    for wanted in ("auto", "zscore", "none", "log")[: 3 + (not np.any(table < 0))]:
-        if wanted not in seen:
+    for wanted in scalings:
+        if wanted not in seen and not (wanted == "log" and np.any(table < 0)):
             used, scaler, _ = fit_scaler(table, None, spread, columns, wanted, p=2, keep_zero=False)
             seen.add(used)
             yield scaler.apply(table.copy())
 
 
 def _means(points: Floats, labels: Ints) -> Floats:
-    sums, counts = (
-        cluster_means(it, labels, labels.max() + 1)
-        for it in (np.nan_to_num(points), 1.0 * (points == points))
-    )
-    return np.nan_to_num(sums / counts)
+    k, known = labels.max() + 1, 1.0 * np.isfinite(points)
+    return np.nan_to_num(cluster_means(np.nan_to_num(points), labels, k) / cluster_means(known, labels, k))
