@@ -71,7 +71,8 @@ class Regraded:
         between *= np.maximum(1 - on_floor - on_cap, 0.05) * self._equal(grades.clip(floors, caps))
         moved = between + on_floor * self._equal(floors) + on_cap * self._equal(caps)
         chances = [self._with_edits(it, grades - expected) for it in (self._equal(expected), moved)]
-        priors = _PRIORS * np.where(kinds.ravel() * (self.step >= 1), 0.1, 1)  # few change two settings
+        # Whole grades take `decimals=0`, and few teachers change a second setting.
+        priors = _PRIORS * np.where((kinds.ravel() > 0) & (self.step >= 1), 0.1, 1)
         return float(np.logaddexp.reduce((chances + np.log(priors / 2)).ravel()))
 
     def odds_over_total(self, misses: int) -> float:
@@ -114,7 +115,8 @@ def regraded(grades: Floats, percentages: Floats, averages: Floats, weights: Flo
     except KMeansError:
         return None
     grades, step = in_percent(grades)
-    step = step if np.any(grades % 5) or np.any(percentages % 5) else max(step, 5)
+    if not (np.any(grades % 5) or np.any(percentages % 5)):  # marks in fives meet the anchors by chance
+        step = max(step, 5)
     return Regraded(grades, step, averages, rule.apply(percentages, averages).curved)
 
 
