@@ -51,9 +51,9 @@ _VALUES = dict.fromkeys(_YES.split("|"), 1.0) | dict.fromkeys(_NO.split("|"), 0.
 _STEPS = (step for scale in _SCALES for step in enumerate(scale.split("|"), 1))
 _VALUES |= {word: float(value) for value, step in _STEPS for word in step.split(",") if word}
 _SOFTENED = words.pattern(r"(?:somewhat|slightly|mostly|tend to) (.+)")
-# `4 - Agree`, `Agree (4)` or `Love it! +5`.
+# `4 - Agree`, `Agree (4)` or `Love it! +5`, but not `UTC +5`.
 _NUMBERED = words.pattern(
-    r"([-+]?\d|10) ?(?:[-–=:.)] ?|\(| (?=\D+$))[^\W\d].*|[^\W\d].* \(([-+]?\d|10)\)|\D+[ !:]([-+]\d)"
+    r"([-+]?\d|10) ?(?:[-–=:.)] ?|\(| (?=\D+$))[^\W\d].*|[^\W\d].* \(([-+]?\d|10)\)|\D+[!:] ?([-+]\d)"
 )
 _KNOWN = 0.8  # the share of a column's cells that must be answers; the rest, such as `Don't know`, are gaps
 _MOST_WORDS = 30

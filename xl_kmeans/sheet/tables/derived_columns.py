@@ -83,6 +83,8 @@ def find_usual_formula(total: Floats, parts: Floats, marks: Floats, is_named: bo
         weights, fits = family[best % len(family)], errors[best] <= allowed
         # A score of its own would stray from the formula as far as the parts stray from each other.
         shares = (parts / marks[:, None])[weights > 0]
+        if len(shares) < 2:
+            continue
         shares -= shares.mean(axis=1, keepdims=True)
         stray = np.sqrt(shares.var(axis=0, ddof=1).mean()) * (weights @ marks)
         # If some rows miss, those with equal totals count once: many may have full marks throughout.

@@ -133,15 +133,16 @@ def _as_full_marks(row: EdgeRow, wanted: set[About]) -> Finding:
 
 def _odds_of_full_marks(row: EdgeRow) -> float:
     """The odds that a row which nobody exceeds gives the full marks, and is not the best student's."""
-    # A constant, a total, a copy or a flag adds no evidence.
+    # A constant, a total, a copy or a flag adds no evidence. R's diagonal is how much of each column
+    # the earlier ones do not explain.
     centred = np.nan_to_num(row.others, posinf=0, neginf=0)
     centred -= centred.mean(axis=1, keepdims=True)
     own = np.abs(np.diag(np.linalg.qr(centred.T).R))
     telling = np.flatnonzero(own > 0.05 * np.linalg.norm(centred[: len(own)], axis=1))
     telling = telling[row.numbers[telling] > 1]
     marks, others = row.numbers[telling], row.others[telling]
-    if len(marks) < 2:
-        return 0.0
+    if len(marks) < 2 or (np.all(likely_marks(marks) == 100) and not _are_round(marks)):
+        return 0.0  # 100 and 88 are the top scores of two papers out of 100
     steps = np.diff(np.nansum(others, axis=0)) * (1 if row.is_first else -1)
     perfect = np.count_nonzero((others == marks[:, None]).all(axis=0))
     # The chance that the student in this place is the best in every column, as in a list by rank.
@@ -158,9 +159,8 @@ def _odds_of_full_marks(row: EdgeRow) -> float:
     # Few teachers leave mixed scales unstated, and few state 100.
     by_scale = 4 if marks.max() > 1.4 * marks.min() else 0.3 if marks.max() > SURELY_OUT_OF_100 else 1
     by_label = {Likeness.UNLIKE: 30, Likeness.UNKNOWN: 1}.get(row.likeness, 0.05)
-    by_label *= (3 if words.MAXIMUM_STEM.search(row.label) else 1) * (
-        30 if row.is_apart or row.lacks_a_cell else 1
-    )
+    by_label *= 3 if words.MAXIMUM_STEM.search(row.label) else 1
+    by_label *= 30 if row.is_apart or row.lacks_a_cell else 1
     prior = (0.15 if row.is_first else 0.05) * by_scale
     return float(prior / chance * ratios.prod() * by_label)
 

@@ -21,18 +21,14 @@ from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.regions import Region
 from xl_kmeans.sheet.tables.table import Reading
 
-_JOINED_FIELDS = words.pattern(r"[,;\t] ?-?\d")
+_JOINED_ROWS = words.pattern(r".*([,;\t]).*(?:\n.*\1 ?-?\d.*){2}")  # headings, then two rows with numbers
 
 
 def on_layout(region: Region, regions: list[Region]) -> Iterator[str]:
     cells, grid, header = region.cells, region.cells.grid, region.header
     if others := [name_area(grid, other.cells.area) for other in regions if other is not region]:
         at = name_area(grid, region.area)
-        yield tr(
-            "The table is at {at}. Left out around it: {others}.",
-            at=at,
-            others=listed(others),
-        )
+        yield tr("The table is at {at}. Left out around it: {others}.", at=at, others=listed(others))
     if header.start:
         yield tr("Left out above the header: {rows}.", rows=_describe_rows(cells, np.arange(header.start)))
     is_mixed = np.any(cells.kinds[:, 0] == TEXT) and np.any(cells.kinds[:, 0] == NUMBER)
@@ -123,7 +119,7 @@ def no_numbers(grid: Grid, bounds: Area) -> KMeansError:
         if bounds.holds(*cell) or bounds == grid.area:
             return _not_computed(grid, *cell)
     lines = [cell_text(cell) for cell in grid.column(bounds.left, bounds.top, bounds.top + 3).cells()]
-    if len(lines) > 2 and all(_JOINED_FIELDS.search(line) for line in lines[1:]):
+    if _JOINED_ROWS.fullmatch("\n".join(line[:200] for line in lines)):
         return KMeansError("each row is in one cell; split them in Excel with Data, Text to Columns")
     if grid.sheet is None:
         return KMeansError("the range holds no numbers; choose the cells of the table")
@@ -161,12 +157,9 @@ def check_computed(
 def no_columns(grid: Grid, bounds: Area, fields: list[Field], job: str) -> KMeansError:
     if not any(field.numbers for field in fields):
         error = no_numbers(grid, bounds)
-        is_text = job == "cluster" and len(fields) > 1 and not grid.uncomputed
-        return (
-            KMeansError("{error}; to cluster on text, name it in categories", error=error)
-            if is_text
-            else error
-        )
+        if job == "cluster" and len(fields) > 1 and not grid.uncomputed:
+            return KMeansError("{error}; to cluster on text, name it in categories", error=error)
+        return error
     found = listed([tr("{name} ({role})", name=shortened(it.name), role=tr(it.role.value)) for it in fields])
     return KMeansError(
         "no column of numbers is left to use among {found}; name the columns you want", found=found

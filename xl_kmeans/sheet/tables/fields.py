@@ -121,7 +121,7 @@ def assign_roles(data: CellKinds, fields: list[Field], headed: bool) -> None:
 
 
 def mark_passed_over(fields: list[Field], figures: list[CellKinds]) -> None:
-    """`figures` are the rows about the columns. They say nothing unless they cover most of them."""
+    """Mark the columns that the rows of maxima, sums or means leave blank, if they fill two others."""
     covered = {place for it in figures for place in it.columns[np.isfinite(it.numbers).any(axis=1)].tolist()}
     numeric = with_role(fields, Role.VALUES)
     lacking = [field for field in numeric if field.place not in covered]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xl_kmeans.core.base.arrays import Bools, Ints
+from xl_kmeans.core.base.arrays import Bools, Floats, Ints
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.entries import BLANK, MISSING, NUMBER, TEXT
@@ -128,9 +128,7 @@ def _has_numbered_headings(cells: CellKinds, row: int) -> bool:
     if is_number.all() or not len(values) or not np.isfinite(values).all():
         return False
     below = cells.numbers[is_number, row + 1 : row + 1 + _LOOK_AHEAD]
-    are_weights = len(values) > 1 and np.all((values > 0) & (values < 1)) and below.size
-    are_weights = are_weights and np.mean(below > 1) > 0.9 and np.isfinite(below[:, 0]).any()
-    if are_weights or holds_years(cells, row):
+    if _are_weights(values, below) or holds_years(cells, row):
         return True
     steps = np.diff(values)
     if _has_name_heading(cells, row):
@@ -138,6 +136,15 @@ def _has_numbered_headings(cells: CellKinds, row: int) -> bool:
         return bool(counts_up) and cells.text(0, row) != cells.text(0, min(row + 1, len(cells.rows) - 1))
     is_an_index = len(values) > 1 and values[0] in (0, 1) and np.all(steps == 1)  # as pandas writes
     return bool(is_an_index and kinds[0] == BLANK and cells.kinds[0, row + 1 :].all())
+
+
+def _are_weights(values: Floats, below: Floats) -> bool:
+    """Shares that make a whole, or round ones that make a part of it, over larger numbers."""
+    percents = np.round(100 * values, 6)
+    are_shares = abs(percents.sum() - 100) <= 1 or (percents.sum() < 100 and not np.any(percents % 2.5))
+    if len(values) < 2 or values.min() <= 0 or not are_shares or not np.isfinite(below[:, :1]).any():
+        return False
+    return bool(np.sum(below > 1) > 0.9 * np.isfinite(below).sum())
 
 
 def holds_years(cells: CellKinds, row: int) -> bool:

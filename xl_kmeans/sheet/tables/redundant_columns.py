@@ -42,8 +42,11 @@ def _running_totals(numbers: Floats) -> Iterator[int]:
         # Either of the two columns before it may be the one that it adds up.
         ordered = numbers[max(at - 2, 0) : at + 1, numbers[at].argsort()]
         parts, steps = ordered[:-1], np.diff(ordered[-1], prepend=0)
-        errors = np.abs(parts / parts.sum(axis=1, keepdims=True) - steps / steps.sum()).sum(axis=1)
-        if errors.min() < 0.05 and steps.std() > 0.3 * steps.mean():
+        shares = parts / parts.sum(axis=1, keepdims=True)
+        errors = np.abs(shares - steps / steps.sum())
+        # Most rows must agree too, since one huge customer is nearly all of any two columns.
+        fits = (errors.sum(axis=1) < 0.05) & (np.mean(errors <= 0.2 * shares, axis=1) > 0.5)
+        if fits.any() and steps.std() > 0.3 * steps.mean():
             yield at
 
 

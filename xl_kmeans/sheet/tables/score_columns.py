@@ -21,7 +21,7 @@ from xl_kmeans.sheet.tables.derived_columns import (
     keeps_order,
     rounding_step,
 )
-from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, numbers_of, with_role
+from xl_kmeans.sheet.tables.fields import Field, Role, are_keys, are_whole, numbers_of, with_role
 from xl_kmeans.sheet.tables.minor_columns import doubt_minor_columns, mark_minor
 from xl_kmeans.sheet.tables.named_columns import leave_out
 from xl_kmeans.sheet.tables.question import Doubts
@@ -38,7 +38,7 @@ from xl_kmeans.sheet.tables.total_columns import (
 from xl_kmeans.sheet.tables.unmarked_clusters import find_cluster_results
 
 _NEVER_A_SCORE = 1_900  # whole numbers all above this are years, student numbers or time stamps
-_FIRST_STUDENT_NUMBER = 1_000  # in the first column, which no total of points is
+_FIRST_STUDENT_NUMBER = 1_000
 _FEWEST_ACROSS = 8
 _FEWEST_STUDENTS = 6
 _ODDS_OF_A_LABEL = 40  # under these it stays among the scores, where it may be asked about
@@ -128,9 +128,10 @@ def _refuse_students_across(data: CellKinds, fields: list[Field]) -> None:
     labels = [data.text(fields[0].index, row) for row in range(height)]
     down = np.mean([bool(words.WORK.search(words.heading_words(label))) for label in labels])
     across = np.mean([bool(words.SCORE.search(field.words)) for field in scores])
-    are_people = share_of_full_names([it.heading for it in scores]) > share_of_full_names(labels) + 0.5
-    is_flat = len(scores) >= 3 * height or height < _FEWEST_STUDENTS
-    is_wide = (is_flat or are_people) and across < 0.3 and not fields[0].identifies
+    # From -1 where only the rows have people's full names, to 1 where only the columns do.
+    names_across = share_of_full_names([it.heading for it in scores]) - share_of_full_names(labels)
+    is_flat = len(scores) >= 3 * height or (height < _FEWEST_STUDENTS and names_across > -0.5)
+    is_wide = (is_flat or names_across > 0.5) and across < 0.3 and not fields[0].identifies
     if is_wide or (down >= 0.5 and not any(words.WORK.search(field.words) for field in scores)):
         raise KMeansError(
             "each student seems to have a column ({names}), not a row; copy the table and use Paste Special, "
@@ -140,14 +141,17 @@ def _refuse_students_across(data: CellKinds, fields: list[Field]) -> None:
 
 
 def _apply_headings(data: CellKinds, fields: list[Field]) -> None:
-    for at, field in enumerate(with_role(fields, Role.VALUES)):
+    numeric = with_role(fields, Role.VALUES)
+    for field in numeric:
         numbers = numbers_of(data, field)
         if words.RANK.search(field.words):
             field.role = Role.RANK
         elif field.full_marks is not None or is_called_total(field):
             continue
-        elif words.NOT_A_SCORE.search(field.words) or (
-            numbers.min() >= (_FIRST_STUDENT_NUMBER if at == 0 else _NEVER_A_SCORE) and are_whole(numbers)
+        elif (
+            words.NOT_A_SCORE.search(field.words)
+            or (numbers.min() >= _NEVER_A_SCORE and are_whole(numbers))
+            or (field is numeric[0] and _are_student_numbers(data, numbers, numeric[1:]))
         ):
             field.role = Role.NOT_A_SCORE
         elif words.PERIOD.search(field.words) or (words.CATEGORY.search(field.words) and are_whole(numbers)):
@@ -160,6 +164,12 @@ def _apply_headings(data: CellKinds, fields: list[Field]) -> None:
         odds = odds_against_score(trial, data.numbers[[it.index for it in trial]])[-1] if scores else np.inf
         if field.full_marks or field.weight or (odds < _ODDS_OF_A_LABEL and not is_numbering):
             field.role = Role.VALUES
+
+
+def _are_student_numbers(data: CellKinds, numbers: Floats, later: list[Field]) -> bool:
+    """All different, and far above the scores that follow. Alone, or beside their like, they are points."""
+    top = min((data.extremes[field.index][1] for field in later), default=np.inf)
+    return bool(numbers.min() >= max(_FIRST_STUDENT_NUMBER, 4 * top) and are_keys(numbers))
 
 
 def _mark_copies(data: CellKinds, scores: list[Field]) -> dict[Field, Field]:

@@ -73,7 +73,7 @@ def read_stated(data: CellKinds, fields: list[Field], rows: StatedRows) -> None:
         field.weight = _in_row(rows.weights, field) if rows.weights else _weight_in(_heading(field))
         # Canvas writes `(read only)` under its totals, in the user's language.
         field.is_computed = bool(words.ASIDE.fullmatch(_text_in_row(rows.full_marks, field)))
-    has_fractions = (data.sample.traits & FRACTION).any(axis=1)
+    has_fractions = np.asarray((data.sample.traits & FRACTION).any(axis=1))
     for field in fields if has_fractions.sum() > 1 else ():
         field.is_passed_over |= not has_fractions[field.index]
     _read_maximum_columns(data, fields)
@@ -166,7 +166,8 @@ def _read_maximum_columns(data: CellKinds, fields: list[Field]) -> None:
         is_named = words.MAXIMUM.search(field.words) or (marks and words.MAXIMUM_STEM.search(field.words))
         if field.numbers and is_named and (marks or not words.PERHAPS_FULL_MARKS_ROW.search(field.words)):
             stem = words.MAXIMUM.sub("", field.words).strip()
-            before = next((other for other in fields if other.words == stem not in ("", field.words)), before)
+            if stem not in ("", field.words):
+                before = next((other for other in fields if other.words == stem), before)
         elif not (
             marks and before and is_full and field.full_marks is None and _comes_up_to(data, before, marks)
         ):

@@ -17,7 +17,7 @@ _LONGEST_GROUP = 20_000  # rows over one subtotal
 _ROUNDING_OF_SUMS = 1e-3
 _MAX_CHANCE = 1e-4
 _WORTH_A_DOUBT = 2e-3
-UNSURE = _WORTH_A_DOUBT / 2
+UNSURE = _WORTH_A_DOUBT / 2  # a chance low enough to ask about a row, but not to leave it out
 _FEW_CANDIDATES = 5  # among more than this, some fit by chance, so most must
 
 
@@ -39,7 +39,10 @@ def are_sums(numbers: Floats, candidates: Bools, undecided: Bools) -> Bools:
 
 
 def as_stated(sums: Floats, stated: Floats) -> Floats:
-    """Published figures are rounded, so their sum may be a little off. In one column that may be chance."""
+    """`sums`, but the stated figure where it is nearly the same: rounded parts do not add up exactly.
+
+    A row must be near in two columns, since one may be chance.
+    """
     is_near = np.abs(stated - sums) <= _ROUNDING_OF_SUMS * np.abs(stated)
     return np.where(is_near & (is_near.sum(axis=0) > 1), stated, sums)
 

@@ -25,7 +25,8 @@ _MISSING = (
 )
 MISSING = frozenset(_MISSING.split())
 EXCUSED = (
-    r"ex|exc|excused|waived|(?:exempt|dispens|exent|isent|esent|esoner|vrij[sg]|zwolnion|освобожд)\w*"
+    "ex|exc|excused|waived|exempt(?:ed|ée?)?|dispens(?:ée?|a[dt][oa]|asi)?|exent[oa]|isent[oa]"
+    "|esente|esonerat[oa]|vrijstelling|vrijgesteld|zwolnion[ya]|освобожд[её]на?"
     "|entschuldigt|befreit|disp|muaf|осв|miễn|dibebaskan|免修|免考|免|免除|公欠|면제|공결"
 )
 RATINGS = frozenset({"good", "poor", "excellent", "above average", "below average", "high", "low", "faible"})
@@ -82,7 +83,10 @@ MAXIMUM_STEM = pattern(r"\b(?:m[aá]x|maks|макс)|höchst|満点|配点|滿�
 UNSPACED_NAME = pattern(r"(?!最|总|總|满|滿|満|配|平均)[\u4e00-\u9fff가-힣]{3}")
 WEIGHTS_ROW = pattern(rf"(?:{_WEIGHTS})(?: %)?")
 TEST_STUDENT = pattern(r"(?i)student, test|test ?student|student, demo|.*_previewuser|学生, ?测试|测试学生")
-TEST_STEM = pattern(r"test|тест|demo|prueba|prova\b|テスト|테스트|测试|測試")
+# A word of its own or the start of a long compound: Testa, Demond and Prova are people's names.
+TEST_WORD = pattern(
+    r"\b(?:test(?:e|ar)?|demo|prueba|d[ei] prova)\b|\btest(?:ow|\w{7})|\bтестов|テスト|테스트|测试|測試"
+)
 NOTE = pattern(
     r"^(?:[*#※(©_]|(?:notes?|source|remarks?|generated|exported|printed|prepared|updated|end of|page \d+)\b)"
     r"|^(?:注|备注|说明)|[:：。]|签[名字]|制表|(?:\S+\s+){7}\S"
