@@ -9,7 +9,7 @@ from xl_kmeans.core.base.arrays import Floats, Ints
 from xl_kmeans.core.base.messages import KMeansError, counted, listed, tr
 from xl_kmeans.core.base.settings import ClusterSettings, Numbers
 from xl_kmeans.core.clustering.earlier_clusters import Earlier
-from xl_kmeans.sheet.fits.features import Features
+from xl_kmeans.sheet.fits.features import Features, spelt_as_in
 from xl_kmeans.sheet.fits.frozen_clusters import FrozenClusters
 from xl_kmeans.sheet.fits.frozen_model import Model
 from xl_kmeans.sheet.fits.model_table import holds_model, read_model
@@ -133,7 +133,8 @@ def _places(now: Features, then: Features, by_name: bool) -> Ints:
             else tr("name the same ones in columns"),
         )
     places = {key: place for place, key in enumerate(old)}
-    return np.array([places.get(key, -1) for key in new])
+    levels = {source: tuple(level for other, level in old if other == source) for source in dict(old)}
+    return np.array([places.get((source, spelt_as_in(levels[source], level)), -1) for source, level in new])
 
 
 def _key(name: str) -> str:

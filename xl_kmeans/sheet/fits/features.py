@@ -15,6 +15,11 @@ from xl_kmeans.sheet.fits.row_selection import NEW_LEVEL
 from xl_kmeans.sheet.tables.table import Labels, Table
 
 
+def spelt_as_in(known: tuple[str, ...], label: str) -> str:
+    """A model's own spelling of a label that was typed in another case."""
+    return label if label in known else next((it for it in known if it.casefold() == label.casefold()), label)
+
+
 @dataclass(frozen=True)
 class Features:
     """The columns that are clustered: the table's numbers, then a 0/1 column for each value of a category."""
@@ -75,8 +80,8 @@ class Features:
         """The table with its categories recoded to these levels. A row with a new level is skipped."""
         known = []
         for (name, levels), found in zip(self.categories, table.label_columns, strict=False):
-            numbering = {level.casefold(): code for code, level in enumerate(levels)}
-            codes = np.array([numbering.get(each.casefold(), NEW_LEVEL) for each in found.levels] + [-1])
+            spelt = (spelt_as_in(levels, each) for each in found.levels)
+            codes = np.array([levels.index(each) if each in levels else NEW_LEVEL for each in spelt] + [-1])
             described = tr("{name} (the model knows {levels})", name=name, levels=listed(levels))
             known.append(Labels(described, levels, codes[found.codes]))
         return replace(table, label_columns=(*known, *table.label_columns[len(known) :]))

@@ -9,7 +9,7 @@ import numpy as np
 from xl_kmeans.core.base.messages import KMeansError, counted, listed
 from xl_kmeans.sheet.fits.analysis import Analysis, Part, each_group
 from xl_kmeans.sheet.fits.currencies import check_one_currency
-from xl_kmeans.sheet.fits.features import Features
+from xl_kmeans.sheet.fits.features import Features, spelt_as_in
 from xl_kmeans.sheet.fits.frozen_clusters import FrozenClusters
 from xl_kmeans.sheet.fits.group_clusters import FittedClusters, assign_clusters
 from xl_kmeans.sheet.fits.row_selection import Group, select
@@ -60,9 +60,7 @@ class Model(Generic[R]):
         return Analysis(selection, chosen, each_group(selection, assign))
 
     def rule_for(self, group: str | None) -> R | None:
-        """The name of a group may be typed in another case."""
-        alike = (rule for name, rule in self.rules.items() if str(name).casefold() == str(group).casefold())
-        return self.rules.get(group) or next(alike, None)
+        return self.rules.get(group and spelt_as_in(tuple(map(str, self.rules)), group))
 
     def _choose(self, given: Mapping[str, object]) -> Chosen:
         options, chosen = OPTIONS[self.job], choose(self.job, {"missing": self.missing, **given})
@@ -72,7 +70,11 @@ class Model(Generic[R]):
         return {**chosen, "by": self.by, "categories": tuple(name for name, _ in self.features.categories)}
 
     def columns(self) -> ModelColumns:
-        columns = ModelColumns(self.features.numeric, ticks=self.ticks, answers=self.answers)
+        spellings = [tuple(map(str, self.rules)), *(levels for _, levels in self.features.categories)]
+        heeds_case = any(len(set(map(str.casefold, each))) < len(each) for each in spellings)
+        columns = ModelColumns(
+            self.features.numeric, ticks=self.ticks, answers=self.answers, heeds_case=heeds_case
+        )
         if not isinstance(curve := next(iter(self.rules.values())), Curve):
             return columns
         total = curve.average.total

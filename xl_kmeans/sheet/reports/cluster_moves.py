@@ -115,9 +115,7 @@ def compare_with_sheet(
         labels = np.array([known.get(text, -1) for text in texts])[codes]
         if now.selection.by:
             groups = old.label_columns[-1]
-            is_ours = np.array(
-                [*(level.casefold() == str(part.name).casefold() for level in groups.levels), False]
-            )
+            is_ours = np.array([*(frozen.rule_for(level) is rule for level in groups.levels), False])
             labels[~is_ours[groups.codes]] = -1
         if typed and matches.partners is not None:
             partners = matches.partners[part.members]

@@ -58,7 +58,9 @@ def are_bare_answers(cells: CellKinds, model: ModelColumns, bounds: Area) -> boo
     )
 
 
-def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, doubts: Doubts) -> list[Field]:
+def find_measurements(
+    data: CellKinds, fields: list[Field], categories: list[Field], reading: Reading, doubts: Doubts
+) -> list[Field]:
     """Leave out constants, copies and totals, and ask about what may be a code or a survey's answers."""
     all_fields, fields = fields, [field for field in fields if not field.is_excluded]
     for field in [] if with_role(fields, Role.VALUES, Role.TEXT) else with_role(fields, Role.LABEL):
@@ -76,11 +78,13 @@ def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, do
         doubts.exclude(doubt, references(data.grid, fields, [field]))
         field.role = Role.EXCLUDED
 
-    worded = [] if reading.category_count else answers.unranked_answers(data.sample, fields)
+    worded = answers.unranked_answers(data.sample, fields + categories)
+    if any(field in categories for field in worded):  # the caller has chosen among the questions
+        worded = []
     if len(worded) >= max(_FEWEST_QUESTIONS, 2 * len(numeric())):  # they are the survey
         for field in worded:
             field.role = Role.CATEGORY
-    elif worded:
+    elif worded and not categories:
         doubt = tr(_UNRANKED, names=listed([shortened(field.name) for field in worded]))
         doubts.suggest(doubt, "categories", name_list(references(data.grid, fields, worded)))
     for field in with_role(fields, Role.TEXT, Role.MOSTLY_TEXT):
@@ -95,7 +99,7 @@ def find_measurements(data: CellKinds, fields: list[Field], reading: Reading, do
     constant = [field for field in numeric() if ends[field.index][0] == ends[field.index][1] < np.inf]
     for field in constant if len(constant) < len(with_role(fields, Role.VALUES)) else []:
         field.role = Role.CONSTANT
-    has_categories = bool(reading.category_count or worded)
+    has_categories = bool(categories or worded)
     while left := numeric():  # each round sees the table as it will be once the suggestion is pasted
         mark_redundant(data.sample, left)
         if len(with_role(fields, Role.VALUES)) + has_categories < 2:

@@ -38,7 +38,7 @@ from xl_kmeans.sheet.tables.named_columns import columns_headed, find_column, fi
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.regions import Region, choose_region, find_regions, refuse_several
 from xl_kmeans.sheet.tables.stated_marks import StatedRows, already_stated, read_stated, rows_above_header
-from xl_kmeans.sheet.tables.table import Labels, Reading, Table, UnusedColumn
+from xl_kmeans.sheet.tables.table import Labels, ModelColumns, Reading, Table, UnusedColumn
 
 _SAMPLE_ROWS = 2_000
 _FIRST_COLUMNS = 6
@@ -101,7 +101,8 @@ def read_table(
     if gradebook:
         used = gradebook.scores
     else:
-        used = find_measurements(data, candidates, reading, doubts) if named is None else named
+        asked = label_columns[: reading.category_count]
+        used = find_measurements(data, candidates, asked, reading, doubts) if named is None else named
         if grid.hides_dates and not (reading.columns or reading.model):
             used = without_dates(data, [it for it in used if not it.is_excluded], fields, doubts)
     categories = with_role(fields, Role.CATEGORY)
@@ -140,8 +141,8 @@ def read_table(
         unreadable=_find_unreadable(data, used, values),
         percent=(traits & PERCENT).astype(bool),
         full_marks=tuple(field.full_marks for field in used),
-        label_columns=tuple(_read_labels(data, field) for field in label_columns),
-        category_count=reading.category_count or len(categories),
+        label_columns=tuple(_read_labels(data, field, reading.model) for field in label_columns),
+        category_count=len(categories) + reading.category_count,
         weight_columns=tuple(_read_numbers(data, field, stated) for field in weight_columns),
         identity=_identity([field for field in fields if field not in taken]),
         notes=tuple(notes),
@@ -255,14 +256,15 @@ def _find_unreadable(data: CellKinds, fields: list[Field], values: Floats) -> Bo
     return unreadable
 
 
-def _read_labels(data: CellKinds, field: Field) -> Labels:
+def _read_labels(data: CellKinds, field: Field, model: ModelColumns | None) -> Labels:
     cells = data.column(field.index).cells()
     texts = {cell: "" if cell in ERROR_CODES else " ".join(cell_text(cell).split()) for cell in set(cells)}
     # As in Excel's filters, case does not count. The spelling that sorts first names the level.
-    spellings = {text.casefold(): text for text in sorted(texts.values(), reverse=True) if text}
+    key = str if model and model.heeds_case else str.casefold
+    spellings = {key(text): text for text in sorted(texts.values(), reverse=True) if text}
     levels = tuple(sorted(spellings.values()))
-    numbering = {level.casefold(): code for code, level in enumerate(levels)}
-    codes = {cell: numbering.get(text.casefold(), -1) for cell, text in texts.items()}
+    numbering = {key(level): code for code, level in enumerate(levels)}
+    codes = {cell: numbering.get(key(text), -1) for cell, text in texts.items()}
     return Labels(field.name, levels, np.fromiter(map(codes.__getitem__, cells), np.intp, len(cells)))
 
 

@@ -18,6 +18,7 @@ class ModelColumns:
     ticks: tuple[str, ...] = ()  # the columns in which a blank is 0
     answers: tuple[str, ...] = ()  # the columns of answers in words
     knows_codes: bool = False  # the model itself says which numbers stand for no answer
+    heeds_case: bool = False  # it has groups or levels, such as `7a` and `7A`, that only case tells apart
 
 
 @dataclass(frozen=True)
