@@ -60,7 +60,7 @@ def odds_against_score(fields: list[Field], numbers: Floats) -> Floats:
     stems = np.array([stem if (stem := it.words.rstrip("0123456789")) != it.words else "" for it in fields])
     may_be_ages = (marks > 40) & (decimals == 0) & ~np.any((numbers < 16) | (numbers > 75), axis=1)
     may_be_ages &= peers @ (marks == 100) > 0  # beside short papers, it is just a longer one
-    may_be_ages &= np.any(numbers <= 25, axis=1)  # ages start young, and a hard exam's scores seldom so low
+    may_be_ages &= np.any(numbers <= 25, axis=1) | (counts < 10)  # any larger class has someone young
     odds *= _product(
         (shares_a_scale, 0.25 / 0.8),
         (has_own_scale & ~lacks_marks, np.where(are_one_scale | (marks <= 5), 0.75 / 0.1, 0.75 / 0.5)),
