@@ -41,6 +41,10 @@ def test_a_perfect_student_who_shares_a_name_is_a_student(best, other):
     assert options_asked(rows) == "full_marks=20"
 
 
+def test_the_maximum_of_a_single_score():
+    assert averages(with_full_names(book(["Katto", 50.0], Koe=LONG))) == pytest.approx(2 * LONG)
+
+
 def test_an_exam_beside_stated_marks_is_asked_for_its_own():
     rows = book(**{"Aine /20": SHORT, "Koe (max 25)": np.rint(D / 4), "Tentti": np.rint(C * 0.6)})
     assert options_asked(rows) == "full_marks=20,25,60"

@@ -181,7 +181,12 @@ def find_grade_results(data: CellKinds, numeric: list[Field]) -> list[Field]:
     found: list[Field] = []
     for at, field in list(enumerate(numeric))[-_MOST_TRIED:]:
         scores, (low, high) = [it for it in numeric[:at] if it not in found], data.extremes[field.index]
-        if not (low >= 0 and 50 < high <= 100 and (suspect := _suspect(data, field, scores))):
+        if not (scores and low >= 0 and 50 < high <= 100):
+            continue
+        few = data.numbers[[it.index for it in (*scores, field)], :_MOST_BENT_ROWS]
+        few = few[:, np.isfinite(few).all(axis=0)]
+        is_like = len(few.T) > 2 and np.corrcoef(few[:-1].sum(axis=0), few[-1])[0, 1] > 0.7  # a quick test
+        if not (is_like and (suspect := _suspect(data, field, scores))):
             continue
         is_curved = (it.is_exact or it.odds_over_score() > _ODDS_WHEN_CLUSTERING for it in suspect.regradings)
         if (len(scores) > 1 and _is_our_average(data, field, scores)) or any(is_curved):

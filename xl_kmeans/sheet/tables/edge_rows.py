@@ -58,7 +58,8 @@ def what_row_states(row: EdgeRow, wanted: set[About]) -> Finding:
         is_highest_score = np.all(stated == tops) and not _are_round(stated)
         if np.all((tops <= stated * MAX_SCORE_RATIO) | (stated == 0)) and not is_highest_score:
             return About.FULL_MARKS, False
-    if len(stated) < 2 or row.others.shape[1] < 2:
+    fewest = 1 if row.likeness is Likeness.UNLIKE and len(row.others) == len(has_number) else 2
+    if len(stated) < fewest or row.others.shape[1] < 2:
         return None
     # Among full marks may stand a 0 for extra credit, and the weight of a weighted subtotal.
     is_bonus = (stated == 0) & (tops > 1) & (3 * tops <= tops.max()) & (np.count_nonzero(stated) > 1)
@@ -141,7 +142,9 @@ def _odds_of_full_marks(row: EdgeRow) -> float:
     telling = np.flatnonzero(own > 0.05 * np.linalg.norm(centred[: len(own)], axis=1))
     telling = telling[row.numbers[telling] > 1]
     marks, others = row.numbers[telling], row.others[telling]
-    if len(marks) < 2 or (np.all(likely_marks(marks) == 100) and not _are_round(marks)):
+    if len(marks) < min(len(row.numbers), 2) or (
+        np.all(likely_marks(marks) == 100) and not _are_round(marks)
+    ):
         return 0.0  # 100 and 88 are the top scores of two papers out of 100
     steps = np.diff(np.nansum(others, axis=0)) * (1 if row.is_first else -1)
     perfect = np.count_nonzero((others == marks[:, None]).all(axis=0))

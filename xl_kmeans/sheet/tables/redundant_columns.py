@@ -36,8 +36,10 @@ def mark_redundant(data: CellKinds, numeric: list[Field]) -> None:
 
 def _running_totals(numbers: Floats) -> Iterator[int]:
     """The columns that add up another one row by row, perhaps as a share, as in a Pareto table."""
-    for at in range(1, len(numbers)):
-        if len(np.unique(numbers[at, :_FEWEST_ROWS])) < _FEWEST_ROWS:
+    tops, wholes = numbers.max(axis=1), numbers.sum(axis=1)
+    ends = np.broadcast_arrays(1, 100, np.roll(wholes, 1), np.roll(wholes, 2))
+    for at in np.flatnonzero(np.isclose(tops, ends, rtol=0.002).any(axis=0)).tolist():
+        if not at or len(np.unique(numbers[at, :_FEWEST_ROWS])) < _FEWEST_ROWS:
             continue
         # Either of the two columns before it may be the one that it adds up.
         ordered = numbers[max(at - 2, 0) : at + 1, numbers[at].argsort()]

@@ -14,6 +14,7 @@ from xl_kmeans.core.search.best_clustering import search
 from xl_kmeans.sheet.cells.digests import cell_codes, row_codes
 from xl_kmeans.sheet.tables.answers import answers_in
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
+from xl_kmeans.sheet.tables.derived_columns import rounding_step
 from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, is_a_run, numbers_of, with_role
 from xl_kmeans.sheet.tables.redundant_columns import mark_redundant
 
@@ -89,6 +90,10 @@ def _as_distances(data: CellKinds, field: Field, before: list[Field], left: list
     distances = distances[rows]
     if len(distances) < _FEWEST_ROWS or distances.min() < 0 or are_whole(distances):
         return []
+    # With no labels beside it, a column that is rounded like the one before it is one more measurement.
+    has_labels = left[-1].role is not Role.VALUES or may_be_labels(data, left[-1])
+    if not has_labels and _step(distances) == _step(numbers_of(data, before[-1])):
+        return []
     # No scaling leaves the rows farther from their centres than from the mean of them all.
     table = _table(data, before)[rows]
     if not np.median(distances**2) < 2 * np.fmax(spread_of(table, None).sd ** 2, 1).sum():
@@ -97,7 +102,7 @@ def _as_distances(data: CellKinds, field: Field, before: list[Field], left: list
     allowed = 0.75 - 1.6 / np.sqrt(min(len(distances), _MOST_REFITTED_ROWS))
     allowed += 0.55 * (is_unrounded(distances) and not any(map(is_unrounded, table.T)))
     is_other = [it is not left[-1] for it in before]
-    for labels in _groupings(data.part(rows=rows), left) if any(is_other) else ():
+    for labels in _groupings(data.part(rows=rows), left) if has_labels and any(is_other) else ():
         scalings = _scalings(table[:, is_other], list(compress(before, is_other)))
         if any(_follow_groups(distances, it, labels, allowed) for it in scalings):
             return [left[-1], field]
@@ -106,6 +111,10 @@ def _as_distances(data: CellKinds, field: Field, before: list[Field], left: list
     mark_redundant(data, [it for it in trial if it.numbers and not it.is_answer])
     scalings = _scalings(table[:, [it.role is Role.VALUES for it in trial]], with_role(trial, Role.VALUES))
     return [field] if any(_follow_a_new_fit(distances, it, allowed) for it in scalings) else []
+
+
+def _step(numbers: Floats) -> float:
+    return rounding_step(np.append(numbers[np.isfinite(numbers)][:_MOST_REFITTED_ROWS], 0))
 
 
 def _misfit_of_a_trend(numbers: Floats, table: Floats) -> float:
@@ -121,8 +130,6 @@ def _misfit_of_a_trend(numbers: Floats, table: Floats) -> float:
 
 def _groupings(data: CellKinds, fields: list[Field]) -> Iterator[Ints]:
     """The rows by the last column, which may hold words; then also by a text column, as under `by`."""
-    if fields[-1].role is Role.VALUES and not may_be_labels(data, fields[-1]):
-        return
     own, texts = cell_codes(data.column(fields[-1].index)), with_role(fields[:-1], Role.TEXT, Role.LABEL)
     splits = (cell_codes(data.column(it.index)) for it in texts[-_MOST_SPLITS:])
     for codes in chain([own], (row_codes([own, it]) for it in splits)):
