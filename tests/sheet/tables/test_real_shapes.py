@@ -169,6 +169,29 @@ def test_a_total_out_of_each_students_own_maximum():
     assert averages(rows) == pytest.approx(np.where(ROW % 4, (A + B) / 2, A))
 
 
+def test_a_final_grade_that_no_formula_gives_is_asked_about():
+    assert options_asked(three(final_grade=D)) == "exclude=Aine,Koe,Tentti"
+
+
+def test_a_subject_that_is_by_chance_the_mean_of_two_others():
+    marks = np.array([A, B, np.rint((A + B) / 2), C, D])
+    rows = book(**dict(zip("KLMNO", marks, strict=True)), Ka=marks.mean(axis=0))
+    assert read_with(rows, "grade").names == tuple("KLMNO")
+
+
+def test_a_total_with_points_for_everyone_is_no_curve():
+    thirties = np.rint(np.array([A, B, C]) * 0.3)
+    rows = book(
+        **dict(zip("KLM", thirties, strict=True)), Käytös=ROW * 0 + 10, Summa=thirties.sum(axis=0) + 10
+    )
+    assert averages(rows) == pytest.approx(thirties.sum(axis=0) + 10)
+
+
+def test_an_infinite_score_is_named():
+    with pytest.raises(KMeansError, match="the value in E5 is infinite"):
+        averages(three(Essee=but(D, row3=np.inf)))
+
+
 def test_years_over_repeated_headings():
     rows = book(a=A, b=B, c=C, d=D)
     rows[:1] = [[None, 2025.0, None, 2026.0, None], ["Nimi", "Syksy", "Kevät", "Syksy", "Kevät"]]

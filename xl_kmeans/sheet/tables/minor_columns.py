@@ -21,6 +21,7 @@ def mark_minor(data: CellKinds, scores: list[Field], reading: Reading) -> None:
     given = reading.full_marks[0] if reading.full_marks and len(reading.full_marks) == 1 else None
     unlike = unlike_scores(scores, data.numbers[[field.index for field in scores]], given)
     for field, is_unlike in zip(scores, unlike.tolist(), strict=True):
+        is_unlike &= np.isfinite(data.extremes[field.index]).all()  # or the error would not name the cell
         field.is_minor = is_unlike or _is_sparse(data, field, fullest)
 
 

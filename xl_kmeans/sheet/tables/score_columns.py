@@ -99,7 +99,8 @@ def find_scores(data: CellKinds, fields: list[Field], reading: Reading, doubts: 
 def _doubt_judged_total(data: CellKinds, scores: list[Field], fields: list[Field], doubts: Doubts) -> None:
     """A final mark by judgement lies nearer to the mean of the scores than even a very good test would."""
     *parts, last = [it for it in scores if not it.is_minor] or scores or fields
-    if len(parts) < 2 or last.weight or words.WORK.search(last.words):
+    is_named = bool(words.COURSE_TOTAL.search(last.words))
+    if len(parts) < 2 or last.weight or (words.WORK.search(last.words) and not is_named):
         return
     numbers = data.numbers[[it.index for it in (*parts, last)]]
     marks = scales_of([*parts, last], numbers)
@@ -109,7 +110,7 @@ def _doubt_judged_total(data: CellKinds, scores: list[Field], fields: list[Field
     noise = (shares[:-1] - shares[:-1].mean(axis=1, keepdims=True)).var(axis=0, ddof=1).mean() / len(parts)
     step = rounding_step(np.nan_to_num(numbers[-1])) / marks[-1]
     error = np.mean((shares[-1] - shares[:-1].mean(axis=0)) ** 2) - step**2 / 12  # less what rounding leaves
-    if error < noise * (1 + 0.15 * len(parts)) * (1 - 2 / np.sqrt(count)):
+    if is_named or error < noise * (1 + 0.15 * len(parts)) * (1 - 2 / np.sqrt(count)):
         doubt = tr(
             "{name} looks like the final mark for {names} (if it is a score, list them all in columns)",
             name=last.name,

@@ -175,9 +175,21 @@ def mark_totals(data: CellKinds, fields: list[Field]) -> None:
             if may_fit and not (likely[field] or is_named or (subtotals and field is left[-1])):
                 continue
             total = explain(data, field, left, is_named, may_fit, subtotals)
-            if (is_named and _is_beside_its_parts(field, left)) or len(total.weights) > 1:
+            is_found = len(total.weights) > 1 and (
+                is_named or not _is_added_like_its_parts(data, total, scores[-1], left)
+            )
+            if is_found or (is_named and _is_beside_its_parts(field, left)):
                 field.role = Role.TOTAL
                 subtotals.append(total)
+
+
+def _is_added_like_its_parts(data: CellKinds, total: Total, last: Field, scores: list[Field]) -> bool:
+    """A score may fit a formula by chance. It is a score if the last column counts it along with the rest."""
+    if total.field is last:
+        return False
+    whole = explain(data, last, scores, False, may_fit=False)
+    is_plain = whole.is_exact and not (whole.misses or whole.is_weighted)
+    return is_plain and {total.field, *total.weights} <= whole.weights.keys()
 
 
 def stem_of(total: Field) -> str:
