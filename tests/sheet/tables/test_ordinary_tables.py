@@ -139,6 +139,8 @@ def test_a_model_places_a_row_alone_as_among_the_others(columns):
         assert "Wait" in columns or KMEANS_PREDICT([row[1:]], model)[-1] == whole[at]
 
 
-@pytest.mark.parametrize("seed", [3000028, 3000571, 3000654, 3001168, 3001377, 3001567, 3001961, 3001983])
+@pytest.mark.parametrize(
+    "seed", [3000028, 3000571, 3000654, 3001168, 3001377, 3001567, 3001961, 3001983, 7000549, 8002501]
+)
 def test_gradebooks_that_were_misread(seed):
     assert test_drawn_tables.outcome("grade", seed) in ("right", "asked")

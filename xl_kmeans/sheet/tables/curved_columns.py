@@ -124,7 +124,9 @@ def _has_other_cause(
     if is_amid_scores:
         return True
     total, curves = explain(data, field, columns, False), suspect.regradings
-    misses = [total.misses] if (total.is_exact or total.offset) and len(total.weights) > 1 else []
+    # A mean plus a constant may be our `max_rise`, but a sum plus a constant has points for everyone.
+    is_sum = total.offset and np.allclose(list(total.weights.values()), 1)
+    misses = [total.misses] if (total.is_exact or is_sum) and len(total.weights) > 1 else []
     if is_called_total(field):
         misses += [int(np.sum(~it.is_average(np.median(it.grades - it.averages).round()))) for it in curves]
     if suspect.is_best_of and len(columns) > 2:

@@ -53,7 +53,9 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
                     summaries[rows] |= anonymous & ~cells.kinds[:, rows][body.numbering].any(axis=0)
                 if label in ("max", "min"):
                     anonymous &= at_an_end[rows] | (len(rows) == 1)
-                    perhaps_people[rows] = ~at_an_end[rows]
+                if words.NAME_OR_SUMMARY_ROW.fullmatch(label) and not words.SUM_ROW.search(label):
+                    are_whole = ~np.any(cells.numbers[:, rows] % 1 > 0, axis=0)
+                    perhaps_people[rows] = are_whole & ~at_an_end[rows]
                 perhaps_any[rows] |= anonymous & bool(label)
                 perhaps_ends[rows] |= anonymous & label.startswith(("max", "min"))
                 perhaps_means[rows] |= anonymous | (not label)
@@ -69,7 +71,7 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
             summaries[candidates] = test(cells.numbers[body.measured], candidates, others)
     # Under the last student, `Mode` needs no proof once a row above it has been shown to be a figure.
     last = np.logical_and.accumulate((summaries | perhaps_any | ~undecided)[::-1])[::-1]
-    # Amid short answers Max may well have the highest of each, unless other figures were sorted in too.
+    # Amid the rows, whole numbers may fit a figure by chance, unless other figures were sorted in too.
     if np.count_nonzero(summaries & ~last) == 1:
         summaries &= ~perhaps_people
     summaries |= perhaps_any & np.logical_or.accumulate(summaries & last)
