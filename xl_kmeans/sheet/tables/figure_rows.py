@@ -55,7 +55,7 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
                     anonymous &= at_an_end[rows] | (len(rows) == 1)
                 if words.NAME_OR_SUMMARY_ROW.fullmatch(label) and not words.SUM_ROW.search(label):
                     are_whole = ~np.any(cells.numbers[:, rows] % 1 > 0, axis=0)
-                    perhaps_people[rows] = are_whole & ~at_an_end[rows]
+                    perhaps_people[rows] = are_whole & ~(at_an_end | summaries)[rows]
                 perhaps_any[rows] |= anonymous & bool(label)
                 perhaps_ends[rows] |= anonymous & label.startswith(("max", "min"))
                 perhaps_means[rows] |= anonymous | (not label)
