@@ -56,9 +56,10 @@ _GAP_CELL = words.pattern(
 )
 _FRACTION_CELL = words.pattern(rf"\0[ ']*{words.FRACTION.pattern}\s*(?=\0)")
 # A unit before a number, as in `R$ 5` and `Rs. 1,200`, or after it. `Room 12`, `3b` and `902xx` have none.
+# `[^\0-¯]` is any character from ° up; written as a range, it is slow to compile.
 _UNIT_CELL = words.pattern(
     rf"\0 *[{_MINUS}(]?(?:(%|[a-z]{{1,2}}\$|[^\W\d_]{{1,3}}(?:\.? )?(?=-?\d+[.,' ]\d\d))[-0-9.,' ]+"
-    r"|[0-9][0-9.,' ]{0,24}?(?<=[0-9]) ?([a-z/°-\uffff][^\s\d\0)]{0,9})(?<![0-9][a-f]|xx))\)? *(?=\0)"
+    r"|[0-9][0-9.,' ]{0,24}?(?<=[0-9]) ?((?:[a-z/]|[^\0-¯])[^\s\d\0)]{0,9})(?<![0-9][a-f]|xx))\)? *(?=\0)"
 )
 DURATION = words.pattern(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _YEAR = words.pattern(r"19\d\d|20(?!00)\d\d")

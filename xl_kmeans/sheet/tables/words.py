@@ -113,7 +113,7 @@ NUMBER = pattern(  # but not a pivot table's `Count of ID`
     rf"|^(?:(?:{_WHO}) ?)?(?:no|nr|num|number|nummer|#)$|^(?:{_WHO}) (?:code|key)$|matrikel"
     r"|^(?:serial|roll|row|index|idx|sn|s n|seq|username|user name|login|unnamed \d+|obs|ean|upc|barcode)$"
     r"|nummer$|^(?:numéro|identifiant|matricule)(?: |$)|^code client$"
-    r"|(?<![信挂])号码?$|编码$|^身份证|id$(?<=[\u4e00-\u9fff]id)"
+    r"|(?<![信挂])号码?$|编码$|^身份证|id$(?<=[^\0-\u052f]id)"
 )
 OWN_NUMBER = pattern(r"id|student|customer|学号|考号|工号")  # says more than a row number does
 ALSO_A_MEASURE = pattern(r"^(?:no|num|number|index)$")  # nitric oxide, or a price index
@@ -244,4 +244,5 @@ def heading_words(heading: str) -> str:
     text = narrow(heading[:200])
     text = "numéro " + text[2:] if text.startswith(("N°", "n°", "Nº")) else text
     text = _CAMEL_HUMP.sub(" ", _BRACKETS.sub(" ", text).strip() or text)
-    return _GAP_IN_CHINESE.sub("", " ".join(re.findall(r"[^\W_]+|[#%]", text.lower())))
+    text = " ".join(re.findall(r"[^\W_]+|[#%]", text.lower()))
+    return text if text.isascii() else _GAP_IN_CHINESE.sub("", text)
