@@ -116,8 +116,10 @@ def test_more_columns_are_drawn_as_principal_components(columns):
     data, _ = blobs(80, 4, columns)
     result = fit(data, 4, scaling="zscore")
     view, peer = project(result), PCA(2, svd_solver="full").fit(scale(data))
-    assert_allclose(view.points, peer.transform(scale(data))[result.space.order], atol=1e-9)
-    assert_allclose(view.centers, [view.points[view.labels == j].mean(axis=0) for j in range(4)])
+    six_digits = 1e-5 * np.abs(view.points).max()
+    assert_allclose(view.points, peer.transform(scale(data))[result.space.order], atol=six_digits)
+    means = [view.points[view.labels == j].mean(axis=0) for j in range(4)]
+    assert_allclose(view.centers, means, atol=six_digits)
     assert f"{peer.explained_variance_ratio_[0]:.0%}" in view.axes[0]
 
 

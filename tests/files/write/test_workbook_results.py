@@ -1,16 +1,21 @@
 import dataclasses
 import datetime
+import os
+import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import openpyxl
 import pytest
 import xlsxwriter
 from openpyxl.styles import Font
 
+from tests.core.cases import blobs
 from tests.files.soundness import assert_sound, changed_members, convert, members
 from tests.files.xlsx_samples import POINTS, columns, edited, saved, values, zipped
-from tests.support import shared
+from tests.support import ROOT, shared
 from xl_kmeans.files.read.earlier_report import earlier_report
 from xl_kmeans.files.read.workbook import open_workbook
 from xl_kmeans.files.write.editor import Editor
@@ -114,6 +119,15 @@ def test_the_same_input_gives_the_same_bytes(tmp_path):
     assert first.read_bytes() == second.read_bytes()
     with zipfile.ZipFile(first) as archive:
         assert {member.date_time[0] for member in archive.infolist()} == {1980}
+
+
+def test_another_processors_arithmetic_gives_the_same_bytes(tmp_path):
+    source, here, there = (tmp_path / name for name in ("a.csv", "here.xlsx", "there.xlsx"))
+    np.savetxt(source, blobs(600, 4, 14)[0], fmt="%.3f", delimiter=",")
+    for output, machine in (here, {}), (there, {"OPENBLAS_CORETYPE": "Nehalem"}):
+        command = [sys.executable, "-m", "xl_kmeans", "cluster", source, "-o", output]
+        subprocess.run(command, env=os.environ | machine, cwd=ROOT, check=True)
+    assert here.read_bytes() == there.read_bytes()
 
 
 def test_a_users_sheet_named_like_our_report_is_kept(tmp_path):

@@ -1,5 +1,6 @@
 """A clustering in two dimensions, for a scatter chart."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from xl_kmeans.core.geometry.components import principal_axes
 from xl_kmeans.core.geometry.row_samples import even_sample, stratified_sample
 
 _WIDE_SAMPLE_ROWS = 200
+_DIGITS = 6  # of the farthest point
 SHOWN_ROWS = 1_000  # more would only hide one another, and slow the workbook down
 
 
@@ -49,8 +51,11 @@ def project(clustering: Clustering) -> Projection:
     first, second = (
         tr("Component {n} ({share:.0%} of the variation)", n=n + 1, share=shares[two[n]]) for n in (0, 1)
     )
-    shown, centers = ((points - mean) @ axes[two].T * space.unit for points in (space.place(shown), placed))
-    return Projection(shown, labels, centers, (first, second))
+    flat = (np.vstack([space.place(shown), placed]) - mean) @ axes[two].T
+    # The axes' last digits differ between processors, and a report must not.
+    decimals = _DIGITS - math.ceil(math.log10(np.nanmax(np.abs(flat)) or 1))
+    flat = (flat.round(decimals) + 0.0) * space.unit  # adding 0 turns -0 into 0
+    return Projection(flat[: len(rows)], labels, flat[len(rows) :], (first, second))
 
 
 def _main_axes(points: Floats) -> tuple[Floats, Floats, Floats]:

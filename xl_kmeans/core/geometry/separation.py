@@ -147,4 +147,5 @@ def _mean_silhouettes(sums: Floats, labels: Ints, masses: Floats, repeats: Float
     larger = np.maximum(inside, outside)
     scores = (outside - inside) / np.where((peers > 0) & (larger > 0), larger, np.inf)
     by_label = np.bincount(labels, scores * masses)
-    return float(by_label.sum() / totals.sum()), by_label / totals
+    # The distances come from a matrix product, whose last digits differ between processors.
+    return round(float(by_label.sum() / totals.sum()), 9), (by_label / totals).round(9)
