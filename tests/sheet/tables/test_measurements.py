@@ -109,3 +109,18 @@ def test_numbers_beside_the_names_are_identifiers_unless_they_are_coordinates():
 def test_rows_of_few_values_are_not_statistics_of_each_other():
     rows = [["Omzet", "Plan"], *([10 + row % 3 / 10, "ab"[row % 2]] for row in range(12))]
     assert len(read_with(rows, "cluster").rows) == 12
+
+
+@pytest.mark.parametrize("twice", [0, 1])
+def test_a_numbering_with_gaps_is_asked_about_though_a_measurement_follows_it(twice):
+    numbers = np.delete(np.arange(77.0, 112), [3, 11, 12, 20, 29])[SPENT.argsort().argsort()]
+    numbers[:twice] = numbers[1]
+    with pytest.raises(Question) as asked:
+        read_with(with_cells(numbers.tolist()), "cluster")
+    assert asked.value.options == "exclude=Vraag"
+
+
+def test_close_whole_numbers_that_tie_as_measurements_do_are_used():
+    for seed in range(50):
+        numbers = np.random.default_rng(seed).integers(77, 112, 30).astype(float)
+        assert "Vraag" in read_with(with_cells(numbers.tolist()), "cluster").names

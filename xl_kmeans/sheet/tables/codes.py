@@ -5,7 +5,7 @@ import numpy as np
 from xl_kmeans.core.base.arrays import Floats, Ints
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
-from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, is_a_run, with_role
+from xl_kmeans.sheet.tables.fields import Field, Role, are_whole, with_role
 
 _AT_EACH_END = 30  # columns; a wider table has its codes among these
 _YEARS = (1800, 2100)
@@ -34,6 +34,7 @@ def find_code(data: CellKinds, fields: list[Field], numeric: list[Field]) -> Fie
         if not data.text(field.index, int(np.nanargmax(table[at]))).strip("'+").removesuffix(".0").isdigit():
             continue  # a code has no unit, and no mark between thousands
         odds = _odds_from_spread(numbers) - _ODDS_AGAINST + 8 * is_named + 2 * field.is_passed_over
+        odds += 0 if words.MEASURE.search(field.words) else _odds_from_lack_of_ties(numbers)
         odds += (at == 0) + (field.index == 0) / 2 + (at < 3 and field.index + 1 in labels)
         if odds > -1:
             ranks = _ranks(table) if ranks is None else ranks
@@ -57,7 +58,6 @@ def _odds_from_spread(numbers: Floats) -> float:
         (3.5, repeats and np.ptp(counts) == 0),  # the same number of rows for each
         (2.0, repeats and np.count_nonzero(np.diff(numbers)) < len(levels)),  # the rows of each together
         (1.5, np.all(np.diff(numbers) > 0) and high > len(numbers)),  # a list in the order of its keys
-        (3.0, high > len(numbers) >= _MOST_LABELS and is_a_run(numbers)),  # a numbering from anywhere
         (1.5, repeats and low == 1),
         (5.0, low % 100 == 1 and low > 1 and high - low < 2 * len(levels) and not are_years),  # 101, 102
         (3.0, high < 1.2 * low and digits + repeats > 3 and not are_years),  # handed out in turn
@@ -77,6 +77,16 @@ def _odds_from_spread(numbers: Floats) -> float:
     if not (recur or may_be_postcodes or (repeats and np.ptp(counts) == 0)):
         flatness = min(flatness, 0)  # ages, days and RANDBETWEEN are spread evenly too
     return flatness + sum(odds for odds, holds in signs if holds)
+
+
+def _odds_from_lack_of_ties(numbers: Floats) -> float:
+    """Measurements are equal half as often as they are one apart. Keys are not, but for a row typed twice."""
+    ordered = np.sort(numbers)
+    may_be_made_up = ordered[-1] <= 100 and np.any(ordered != numbers)  # examples for a lesson avoid ties too
+    if len(numbers) < _MOST_LABELS or may_be_made_up:
+        return 0
+    steps = np.diff(ordered)
+    return float(max(np.count_nonzero(steps == 1) / 2 - 3 * np.count_nonzero(steps == 0), 0))
 
 
 def _flatness(numbers: Floats) -> float:
