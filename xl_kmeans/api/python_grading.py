@@ -68,7 +68,7 @@ class GradeResult(PrintedResult):
 
     @in_own_language
     def predict(self, rows: object) -> Floats:
-        graded = apply_model(freeze_curve(self._analysis), rows, excused=self._analysis.chosen["excused"])
+        graded = apply_model(freeze_curve(self._analysis), rows)
         return on_input_rows(graded, lambda part: part.marks.grades, np.nan)
 
 

@@ -52,11 +52,11 @@ def _numbers(data: object) -> Floats | None:
     return array.astype(np.float64, copy=False).reshape(array.shape if array.ndim == 2 else (array.size, 1))
 
 
-def apply_model(model: Model[Any], rows: object, **given: object) -> Analysis[Any]:
+def apply_model(model: Model[Any], rows: object) -> Analysis[Any]:
     """Under a model of several columns, a flat list is one row."""
     if len(model.features.sources) > 1 and isinstance(rows, list | tuple | np.ndarray) and len(rows):
         rows = [list(rows)] if np.ndim(rows[0]) == 0 else rows
-    return model.apply(lambda reading: input_table(rows, reading, current_language()), given)
+    return model.apply(lambda reading: input_table(rows, reading, current_language()), {})
 
 
 def on_input_rows(

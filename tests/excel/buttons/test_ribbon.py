@@ -252,7 +252,7 @@ def test_filtered_rows_get_their_own_results_and_the_filter_grows(class_sheet, c
     class_sheet.sheet.Range("F:F").Hidden = True
     # The model cannot set the width of a hidden column under a filter.
     monkeypatch.setattr(Range._vba_members["columnwidth"], "setter", lambda cells, width: None)
-    assert DONE in class_sheet.click("Grade")
+    assert DONE in class_sheet.click("Grade", "1,1,1")
     expected = [row[:3] for row in xl_kmeans.KMEANS_GRADE_DETAIL(gradebook())]
     assert [row[4:] for row in used_cells(class_sheet.sheet)] == expected
     assert class_sheet.sheet.AutoFilter.Range.Address == "$A$1:$G$25"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -24,11 +25,12 @@ from xl_kmeans.sheet.cells.ownership import free_name, report_name
 from xl_kmeans.sheet.jobs.job import Frozen
 from xl_kmeans.sheet.jobs.moved_figures import STILL_READ, have_moved
 from xl_kmeans.sheet.jobs.outcome import Outcome
-from xl_kmeans.sheet.jobs.remembered import options_text, remembered_options
+from xl_kmeans.sheet.jobs.remembered import options_text
 from xl_kmeans.sheet.jobs.result_plan import CLEARED, OUTDATED, area_digest
 from xl_kmeans.sheet.jobs.run_job import choose_k_report, run_job
 from xl_kmeans.sheet.jobs.run_record import EarlierReport, is_unedited
-from xl_kmeans.sheet.options.job_options import read_options, typed_options
+from xl_kmeans.sheet.jobs.run_settings import asks_afresh, offered_options
+from xl_kmeans.sheet.options.job_options import OPTIONS, read_options, typed_options
 from xl_kmeans.sheet.reports.report_data import Report
 
 Pieces = tuple[Area, ...]
@@ -81,19 +83,29 @@ class Press:
 
     def remembered(self) -> dict[str, object]:
         """The options of the last press on this table, as they would be typed."""
+        return dict(self._offered)
+
+    @cached_property
+    def _offered(self) -> dict[str, object]:
         if self.button == "choose_k" or not self.report or self.stated is not None:
             return {}
-        within, around = _scope(self.grid, self.selection)
-        found = remembered_options(self.button, self.grid, self.report, within=within, around=around)
+        found = offered_options(self.button, self.grid, self.report, *_scope(self.grid, self.selection))
         options = read_options(options_text(found))
         return options | {"like": self.report.grid.sheet} if "like" in found else options
 
     def changed(self, edited: Mapping[str, object]) -> dict[str, object]:
-        """The options to run with, once the user has edited the remembered ones."""
-        remembered = self.remembered()
-        if remembered.keys() - edited.keys():
-            return {**edited, "fresh": "yes"}
-        return {name: value for name, value in edited.items() if value != remembered.get(name)}
+        """The options to run with, once the user has edited the remembered ones. A deleted one is blank."""
+        if asks_afresh(edited) or not self._offered:
+            return dict(edited)
+        box, known = {**dict.fromkeys(self._offered, ""), **edited}, OPTIONS[self.button]
+        changed = {name: value for name, value in box.items() if value != self._offered.get(name)}
+        record = self.report and self.report.record
+        is_frozen = "model" in edited or bool(record and record.is_frozen)
+        picks_columns = any(it.names_columns for it in known.values() if it.name in changed)
+        if (picks_columns or len(self.selection) > 1) and not is_frozen:
+            # A list in the box is then meant for the columns now picked, not for the last ones.
+            changed |= {it.name: box[it.name] for it in known.values() if it.per_column and it.name in box}
+        return changed
 
     def options(self, answer: str, typed: str) -> dict[str, object]:
         """`answer` is the value of the button's first option, and `typed` holds the others."""
@@ -119,18 +131,18 @@ class Press:
         if self.answering and not given:
             return self._plan_report(self.answering)
         options, (within, around) = dict(given), _scope(self.grid, self.selection)
-        if len(self.selection) > 1:
+        if len(self.selection) > 1 and not options.get("columns"):
             spans = (
                 f"{column_letters(it.left)}:{column_letters(it.right - 1)}" for it in sorted(self.selection)
             )
-            options.setdefault("columns", ",".join(spans))
+            options["columns"] = ",".join(spans)
         if self.button == "choose_k":
             self.host.say(tr("Comparing numbers of clusters"))
             report, lines = choose_k_report(self.grid, options, within=within, around=around)
             return WritePlan(lines, report, bool(self.report and is_unedited(self.report)), None)
         frozen = await self._find(options.pop("model", None))
         model, earlier = frozen.rows, frozen.earlier
-        if self.button == "cluster" and "like" in options:
+        if self.button == "cluster" and options.get("like"):
             followed = await self._find(options["like"])
             options["like"], earlier = followed.rows, followed.earlier
         outcome = run_job(
@@ -182,8 +194,8 @@ class Press:
         if is_stated:
             cells = [it for name, it in self.names.former_arguments(self.button).items() if name != "table"]
             yield tr("The cells {cells} supplied the default settings.", cells=listed(cells))
-        if given:
-            yield tr("Options: {options}", options=typed_options(given))
+        if filled := {name: value for name, value in given.items() if value != ""}:
+            yield tr("Options: {options}", options=typed_options(filled))
         letters = [column_letters(result.place) for result in outcome.columns]
         yield tr("Columns for the results: {letters}.", letters=listed(letters))
 

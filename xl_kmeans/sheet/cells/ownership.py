@@ -25,7 +25,7 @@ NOT_GRADED = tr_later("not graded")  # stands in place of a band
 #   result_N     the column of result N, which its name follows when the user moves or deletes it
 #   kept_N       an earlier result column that is now the user's
 #   form_N       the user's own column that `into` filled, with result N
-#   seal_DIGEST  the results, with their digest as we wrote them
+#   seal_DIGEST  the results, with their digest as we wrote them; that of the settings follows
 #   extra_DIGEST other values that took the place of a KMEANS_ formula, likewise; the function's name follows
 #   range_0      the cells that the run was told to read
 Mark = Literal["result", "kept", "form", "seal", "extra", "range"]

@@ -127,14 +127,7 @@ def _drop_sets(given: NamedNumbers | None, names: tuple[str, ...], counts: Bools
 
 
 def _match(option: str, patterns: tuple[str, ...], names: tuple[str, ...]) -> Ints:
-    """The pattern that each column belongs to, or -1. Of several, the one that spells out most wins."""
-    owners = np.full(len(names), -1)
-    spelt = [(len(re.sub(r"[*?]", "", each)), "*" not in each) for each in patterns]
-    for number in sorted(range(len(patterns)), key=spelt.__getitem__):
-        wild = re.escape(patterns[number]).replace(r"\*", "*").replace(r"\?", ".")
-        pattern = re.compile(re.sub(r"\*+", ".*", wild), re.IGNORECASE | re.DOTALL)
-        found = [bool(pattern.fullmatch(name)) for name in names]
-        owners[found if any(found) else [bool(pattern.fullmatch(_ASIDE.sub("", n))) for n in names]] = number
+    owners = pattern_owners(patterns, names)
     for number, pattern_text in enumerate(patterns):
         if number not in owners and pattern_text != "*":
             raise KMeansError(
@@ -144,4 +137,16 @@ def _match(option: str, patterns: tuple[str, ...], names: tuple[str, ...]) -> In
                 option=option,
                 names=listed(names, 30),
             )
+    return owners
+
+
+def pattern_owners(patterns: tuple[str, ...], names: tuple[str, ...]) -> Ints:
+    """The pattern that each column belongs to, or -1. Of several, the one that spells out most wins."""
+    owners = np.full(len(names), -1)
+    spelt = [(len(re.sub(r"[*?]", "", each)), "*" not in each) for each in patterns]
+    for number in sorted(range(len(patterns)), key=spelt.__getitem__):
+        wild = re.escape(patterns[number]).replace(r"\*", "*").replace(r"\?", ".")
+        pattern = re.compile(re.sub(r"\*+", ".*", wild), re.IGNORECASE | re.DOTALL)
+        found = [bool(pattern.fullmatch(name)) for name in names]
+        owners[found if any(found) else [bool(pattern.fullmatch(_ASIDE.sub("", n))) for n in names]] = number
     return owners

@@ -17,6 +17,7 @@ from xl_kmeans.sheet.fits.table_grading import Curve, Grading, apply_curves
 from xl_kmeans.sheet.options.job_options import OPTIONS, choose
 from xl_kmeans.sheet.options.option import Chosen
 from xl_kmeans.sheet.options.table_options import reading_of
+from xl_kmeans.sheet.tables.named_columns import spelt_here
 from xl_kmeans.sheet.tables.table import ModelColumns, Reading, Table
 
 R = TypeVar("R", Curve, FrozenClusters)
@@ -33,6 +34,7 @@ class Model(Generic[R]):
     ticks: tuple[str, ...] = ()  # the columns in which a blank is 0
     answers: tuple[str, ...] = ()  # the columns of answers in words
     no_answers: Mapping[float, tuple[str, ...]] = field(default_factory=dict)  # the columns where 99 is a gap
+    excused: tuple[str, ...] = ()  # the words for work that a student was let off
 
     def apply(self, read: Callable[[Reading], Table], given: Mapping[str, object]) -> Analysis[Any]:
         chosen = self._choose(given)
@@ -59,6 +61,9 @@ class Model(Generic[R]):
         check_one_currency(selection)
         return Analysis(selection, chosen, each_group(selection, assign))
 
+    def table(self, read: Callable[[Reading], Table], given: Mapping[str, object]) -> Table:
+        return self._matching_table(read, self._choose(given))
+
     def rule_for(self, group: str | None) -> R | None:
         return self.rules.get(group and spelt_as_in(tuple(map(str, self.rules)), group))
 
@@ -67,7 +72,13 @@ class Model(Generic[R]):
         changed = [name for name in given if chosen[name] != options[name].default]
         if fixed := listed([name for name in changed if not options[name].reads_table]):
             raise KMeansError("{names} cannot be given with a model, which fixes the whole rule", names=fixed)
-        return {**chosen, "by": self.by, "categories": tuple(name for name, _ in self.features.categories)}
+        categories = tuple(name for name, _ in self.features.categories)
+        return self._with_excused({**chosen, "by": self.by, "categories": categories})
+
+    def _with_excused(self, chosen: Chosen) -> Chosen:
+        """Given words add to the curve's own, which would otherwise turn into missing scores."""
+        words = tuple(dict.fromkeys([*self.excused, *(chosen.get("excused") or ())]))
+        return {**chosen, "excused": words} if words else chosen
 
     def columns(self) -> ModelColumns:
         spellings = [tuple(map(str, self.rules)), *(levels for _, levels in self.features.categories)]
@@ -89,8 +100,10 @@ class Model(Generic[R]):
         grid, headed = table.grid, table.header_row is not None
         if not reading.columns and table.names != names:
             if headed and self.named:
-                table = read(replace(reading, columns=names))
-                _check_names(table, names)
+                here = spelt_here(names, model.full_marks, table.fields)
+                if table.names != here:
+                    table = read(replace(reading, columns=here))
+                    _check_names(table, here)
             elif not headed and len(grid.columns) == len(table.names) < len(names) == grid.area.width:
                 table = _with_empty_columns(table, self.columns())
         if len(table.names) != len(names):
@@ -143,4 +156,5 @@ def _model(job: str, analysis: Analysis[Any], features: Features, rules: Mapping
     named, by = analysis.table.header_row is not None, analysis.selection.by
     missing, table = analysis.chosen["missing"], analysis.table
     marked = table.ticks, table.answers, table.no_answers
-    return Model(job, features, named, missing, by.name if by else None, rules, *marked)
+    excused = analysis.chosen.get("excused") or ()
+    return Model(job, features, named, missing, by.name if by else None, rules, *marked, excused)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import compress
+from itertools import compress, takewhile
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,8 @@ def model_rows(model: Model[Any]) -> Rows:
     if categories:
         rows.append(["category", *[""] * len(features.numeric), *(level for _, level in categories)])
     rows += [["match by", "name" if model.named else "position"], ["missing", model.missing]]
+    if model.excused:
+        rows.append(["excused", *model.excused])
     marks = dict(zip(_MARKS, (model.ticks, model.answers), strict=True))
     marks |= {f"no answer {code:.0f}": columns for code, columns in model.no_answers.items()}
     for label, columns in marks.items():
@@ -115,7 +117,9 @@ def read_model(rows: Rows, job: str | None = None) -> Model[Any]:
     ticks, answers = map(marked, _MARKS)
     no_answers = {float(code[1]): marked(label) for label in head if (code := _NO_ANSWER.fullmatch(label))}
     named = head.text("match by") == "name"
-    return Model(job, features, named, head.option(job, "missing"), by, rules, ticks, answers, no_answers)
+    missing, words = head.option(job, "missing"), head.get("excused", ()) if job == "grade" else ()
+    excused = tuple(takewhile(bool, (cell_text(word).strip() for word in words)))
+    return Model(job, features, named, missing, by, rules, ticks, answers, no_answers, excused)
 
 
 def _sections(rows: Rows, job: str) -> tuple[Section, dict[str | None, Section]]:

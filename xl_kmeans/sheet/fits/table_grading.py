@@ -14,7 +14,7 @@ from xl_kmeans.core.grading.fit_rule import fit_rule
 from xl_kmeans.core.grading.grade_rule import GradeRule, Marks
 from xl_kmeans.core.grading.grade_settings import GradeSettings
 from xl_kmeans.sheet.fits.analysis import Analysis, Part, each_group
-from xl_kmeans.sheet.fits.average_rule import AverageRule, total_column, weigh_columns
+from xl_kmeans.sheet.fits.average_rule import AverageRule, TotalColumn, total_column, weigh_columns
 from xl_kmeans.sheet.fits.row_selection import (
     NAMED_IN_A_NOTE,
     Group,
@@ -70,7 +70,7 @@ def grade_table(table: Table, chosen: Chosen) -> Grading:
     if table.total is not None:
         from_scores = _from_scores(table, averaging, percentages)
         average = AverageRule("total", averaging, total_column(table, from_scores))
-        table = _checking_totals(table, from_scores, chosen, follows_scores=False)
+        table = _checking_totals(table, from_scores, chosen, None)
     selection = _select_students(table, average, chosen)
     selection.check_any()
     needed = averaging.possible > 0
@@ -93,7 +93,7 @@ def apply_curves(
     average = first.average
     if average.total is None:
         table = replace(table, total=None)
-    elif table.total is None and not average.total.follows_scores:
+    elif table.total is None and not average.total.follows_scores and chosen["total"] != "no":
         raise KMeansError(
             "the curve goes by {total}, which the scores alone do not give; add that column to the new rows",
             total=average.total.name,
@@ -107,9 +107,7 @@ def apply_curves(
     if table.total is not None:
         percentages = _percentages(table, np.arange(len(table.rows)), _new_full_marks(table, first, first))
         from_scores = _from_scores(table, average.averaging, percentages)
-        table = _checking_totals(
-            table, from_scores, chosen, bool(average.total and average.total.follows_scores)
-        )
+        table = _checking_totals(table, from_scores, chosen, average.total)
     selection = _select_students(table, average, chosen)
 
     def grade_group(group: Group) -> GradedClass:
@@ -147,13 +145,15 @@ def _from_scores(table: Table, averaging: Averaging, percentages: Floats) -> Flo
     return np.where(_has_blanks(table, averaging), np.nan, averaging.of(percentages))
 
 
-def _checking_totals(table: Table, from_scores: Floats, chosen: Chosen, follows_scores: bool) -> Table:
+def _checking_totals(table: Table, from_scores: Floats, chosen: Chosen, frozen: TotalColumn | None) -> Table:
     """The reader has asked already, unless only a frozen curve or the stated points give the weights."""
     total, doubts = table.total, Doubts()
     assert total is not None
-    if not (
-        rows := listed(odd_totals(total, from_scores, table.rows, doubts, follows_scores), NAMED_IN_A_NOTE)
-    ):
+    must_fit = frozen is not None and frozen.follows_scores
+    odd = odd_totals(
+        total, from_scores, table.rows, doubts, must_fit, were_kept=bool(frozen) and not must_fit
+    )
+    if not (rows := listed(odd, NAMED_IN_A_NOTE)):
         return table
     if chosen["total"] == "auto":
         doubts.ask()

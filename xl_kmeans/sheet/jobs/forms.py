@@ -1,6 +1,7 @@
 """`into`: the columns of the user's own form that are to hold results."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.cells.ownership import MAIN_RESULT, RESULT_HEADINGS, result_index
 from xl_kmeans.sheet.options import parsing
 from xl_kmeans.sheet.tables import words
-from xl_kmeans.sheet.tables.question import Question
+from xl_kmeans.sheet.tables.question import Question, name_list
 from xl_kmeans.sheet.tables.table import Table
 
 _HEADING_ROWS = 50  # a form may have a long letterhead
@@ -49,6 +50,18 @@ def form_columns(job: str, grid: Grid, into: object, within: Area | None) -> lis
             example=", ".join(f"{letter}:{kind}" for letter, kind in zip("GH", kinds[-2:], strict=True)),
         )
     return found
+
+
+def into_by_heading(job: str, grid: Grid, into: object, within: Area | None) -> object:
+    """The option with headings in place of letters, wherever the heading finds the same column."""
+    items = list(parsing.names(into, "into"))
+    for at, form in enumerate(form_columns(job, grid, into, within)):
+        letters, colon, kind = items[at].replace("：", ":").partition(":")
+        if letters.strip().upper() == column_letters(form.cells.left):
+            with suppress(KMeansError):
+                if _find(grid, form.heading, within)[1].left == form.cells.left:
+                    items[at] = form.heading + colon + kind
+    return name_list(items) if items != list(parsing.names(into, "into")) else into
 
 
 def without_forms(grid: Grid, forms: list[FormColumn]) -> Grid:

@@ -8,12 +8,11 @@ from xl_kmeans.sheet.cells.address import SHEET_ROWS, Area, bounding
 from xl_kmeans.sheet.cells.cell_values import cell_text
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.cells.ownership import written_areas
-from xl_kmeans.sheet.jobs.run_record import EarlierReport
-from xl_kmeans.sheet.jobs.unrecorded_settings import settings_shown
+from xl_kmeans.sheet.jobs.run_record import EarlierReport, Layout
+from xl_kmeans.sheet.jobs.unrecorded_settings import layout_shown, settings_shown
 from xl_kmeans.sheet.options.job_options import typed_options
 from xl_kmeans.sheet.options.parsing import as_rows, is_blank
 from xl_kmeans.sheet.tables.earlier_results import own_cells
-from xl_kmeans.sheet.tables.table import Table
 
 _RANGE = re.compile(r"\b[A-Z]{1,3}\d+:[A-Z]{1,3}\d+\b", re.ASCII)
 _LONGEST_SETTING = 20_000  # characters; a longer one has a value for each row, and will not fit again
@@ -41,6 +40,12 @@ def settings_of_report(job: str, report: EarlierReport) -> dict[str, object]:
     return dict(report.record.options) if report.record else settings_shown(job, report.grid.rows())
 
 
+def layout_of_report(job: str, report: EarlierReport) -> Layout:
+    if report.record and report.record.layout:
+        return Layout(*report.record.layout)
+    return layout_shown(job, report.grid.rows())
+
+
 def is_same_table(
     job: str, grid: Grid, report: EarlierReport, within: Area | None, around: tuple[int, int] | None
 ) -> bool:
@@ -52,14 +57,12 @@ def is_same_table(
     return wanted.overlap(Area(top - 1, min(left, source.left), bottom, max(right, source.right))) is not None
 
 
-def storable(options: Mapping[str, object], table: Table | None = None) -> dict[str, object]:
-    """The options as JSON holds them. Columns go by heading, as letters change when one is inserted."""
+def storable(options: Mapping[str, object]) -> dict[str, object]:
+    """The options as JSON holds them."""
     stored: dict[str, object] = {}
     for name, raw in options.items():
         if name == "like":
             raw = True  # the next run follows this run's own model
-        elif name == "columns" and table and table.header_row is not None and not is_blank(raw):
-            raw = list(table.names) or raw
         text = json.dumps(raw, default=_plain)
         if not is_blank(raw) and raw is not False and len(text) < _LONGEST_SETTING:
             stored[name] = json.loads(text)

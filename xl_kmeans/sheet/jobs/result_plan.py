@@ -43,6 +43,10 @@ _UNSURE = tr_later(
     "The earlier results in {cells} may have been edited, so they were kept and not read as data; "
     "delete them if you do not need them."
 )
+_UNKNOWN_SETTINGS = tr_later(
+    "The earlier results in {cells} differ from these, and no record gives their settings, so they were "
+    "kept. To replace them, repeat this run with those settings, or with the option fresh."
+)
 OUTDATED = tr_later("The values in {cells} came from a formula and are out of date, but were kept as edited.")
 CLEARED = tr_later("The values in {cells} were out of date, and were cleared; the report has the new ones.")
 _NUMBER_ASSUMED = tr_later(
@@ -118,8 +122,8 @@ class ResultPlan:
                 values[index] = cell_text(cell) if values.dtype == object else number
         return facts
 
-    def record(self, options: Mapping[str, object], stated: Mapping[str, object]) -> RunRecord:
-        record = RunRecord(options, [column.heading for column in self.columns], stated=stated)
+    def record(self, settings: RunRecord) -> RunRecord:
+        record = replace(settings, headings=[column.heading for column in self.columns])
         is_small, agreed = len(self._table.rows) <= MOST_RECORDED_ROWS, np.array(self._agreed()).T
         marks = self._evidence.marks(self._rows) if is_small or agreed.size else []
         if is_small:
@@ -178,6 +182,17 @@ class ResultPlan:
             changed[at] |= unseen_formulas(self._grid, Area(rows.start, place, rows.stop, place + 1))
         return changed, typed is not None
 
+    def _would_move_unasked(self, places: Mapping[int, int], typed: Mapping[int, Bools]) -> bool:
+        """Whether results of ours would change, perhaps only because their settings are lost."""
+        if not self._evidence.may_lack_settings:
+            return False
+        then = result_codes(self._grid, places, self._rows)
+        worded = {at for at in then if self._translates and self._found.columns[at][0].dtype == object}
+        return any(
+            ((then[at] != self._codes[at]) & holds_result(then[at]) & ~typed[at]).any()
+            for at in then.keys() - worded
+        )
+
     def _fill_forms(self, forms: Sequence[FormColumn]) -> None:
         grid, places = self._grid, {form.result: form.cells.left for form in forms}
         named = {grid.own_results[name].left: (name, at) for name, at in self._marked("form").items()}
@@ -203,6 +218,12 @@ class ResultPlan:
                 taken = ((now != 0) & (now != self._codes[at])) | unseen_formulas(grid, column)
                 self._refuse_filled(form, taken & is_student)
                 changed[at] = ~is_student
+            elif self._would_move_unasked({at: place}, changed):
+                raise KMeansError(
+                    "column {heading!r} holds other results than these, and no record gives their settings; "
+                    "give those settings, or the option fresh to replace them",
+                    heading=form.heading,
+                )
             self._add(at, place, form.heading, changed[at], is_form=True)
             self.names[mark_name(self._job, "form", at)] = Area(
                 self._first, place, self._rows.stop, place + 1
@@ -240,6 +261,8 @@ class ResultPlan:
             self._keep(list(earlier.values()), _THEIRS)
         elif not is_certain and any(rows.any() for rows in changed.values()):
             self._keep(list(earlier.values()), _UNSURE)
+        elif self._would_move_unasked({at: area.left for at, area in earlier.items()}, changed):
+            self._keep(list(earlier.values()), _UNKNOWN_SETTINGS)
         else:
             for at, area in earlier.items():
                 self._add(at, area.left, str(headings[at]), changed[at])
@@ -324,8 +347,7 @@ class ResultPlan:
                 codes = {at: self._codes[at].copy() for at in sorted(column.result for column in group)}
                 for at, it in codes.items():  # a typed cell must break the seal, whatever it holds
                     it[[row - self._first for row in self.typed_in(at)]] = 0
-                seal = self._evidence.seal(list(codes.values()), self._rows, is_form)
-                self.names[mark_name(self._job, "seal", seal)] = area
+                self.names[self._evidence.seal_name(list(codes.values()), self._rows, is_form)] = area
                 self.names |= {} if is_form else {results_name(self._job): area}
 
 

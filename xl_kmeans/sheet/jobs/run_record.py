@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +23,18 @@ _LABEL = "xl-kmeans record 2 "  # starts each cell of the record, before the cel
 _CELL_CHARACTERS = 3_900
 
 
+class Layout(NamedTuple):
+    """The table that a run's settings were given for."""
+
+    used: Sequence[str] = ()  # the names of the columns, categories last
+    labels: Sequence[str] = ()  # that of `by`
+    unheaded: Sequence[tuple[int, int]] = ()  # the place and digest of each column with no heading of its own
+    order: int = 0  # a digest of the rows' order, if a setting has a value for each
+
+
 @dataclass(frozen=True)
 class RunRecord:
-    options: Mapping[str, object] = field(default_factory=dict)  # as they were given
+    options: Mapping[str, object] = field(default_factory=dict)  # as given, with headings for letters
     headings: Sequence[str] = ()  # of the columns that were written
     rows: str = ""  # packed: the codes of each row's name, values and results; empty for a large table
     report: int = 0  # the digest of the report's other cells
@@ -33,6 +43,8 @@ class RunRecord:
     is_frozen: bool = False  # whether the run applied a model, which the report then holds
     # Packed, for each typed cell that equals our result: its row's two codes and index, and which result.
     agreed: str = ""
+    lent: Sequence[str] = ()  # the options that only say how the table behind that model was read
+    layout: Sequence[Any] = ()  # the fields of a `Layout`
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from xl_kmeans.sheet.cells.address import Area
 from xl_kmeans.sheet.cells.cell_values import ERROR_CODES, Rows, cell_text
 from xl_kmeans.sheet.cells.digests import Codes, cell_codes, digest, row_codes
 from xl_kmeans.sheet.cells.grid import Column, Grid
-from xl_kmeans.sheet.cells.ownership import NOT_GRADED, marked
+from xl_kmeans.sheet.cells.ownership import NOT_GRADED, mark_name, marked
 from xl_kmeans.sheet.fits.model_table import read_model
 from xl_kmeans.sheet.jobs.job import Frozen, Job
 from xl_kmeans.sheet.jobs.run_record import EarlierReport, unpacked
@@ -41,6 +41,23 @@ class Evidence:
     report: EarlierReport | None
     untouched: bool  # the file is known to be as we wrote it
     read: Callable[[Reading], Table]
+    settings: int = 0  # the digest of this run's
+    asks_for_a_fit: bool = True
+
+    @property
+    def may_lack_settings(self) -> bool:
+        """Whether the earlier run may have had settings that this one neither knows nor overrules."""
+        seals = marked(self.table.grid.own_results, self.job.name, "seal")
+        is_shown = self.report and (self.report.record or not seals)  # version 0.1 wrote neither
+        return not (self.asks_for_a_fit or is_shown or any(it.endswith(self._seal_end) for it in seals))
+
+    @property
+    def _seal_end(self) -> str:
+        return f"_with_{self.settings:x}"
+
+    def seal_name(self, results: list[Codes], rows: range, is_form: bool) -> str:
+        """It ends with the settings' digest, which so outlasts the report."""
+        return mark_name(self.job.name, "seal", self.seal(results, rows, is_form)) + self._seal_end
 
     def typed(self, places: Mapping[int, int], rows: range, is_form: bool) -> dict[int, Bools] | None:
         """For each result column, which of these rows were typed in. None if nothing shows it."""

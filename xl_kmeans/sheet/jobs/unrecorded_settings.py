@@ -7,6 +7,7 @@ import re
 from xl_kmeans.core.base.messages import KMeansError
 from xl_kmeans.sheet.cells.cell_values import Rows, cell_text
 from xl_kmeans.sheet.fits.model_table import holds_model, read_model
+from xl_kmeans.sheet.jobs.run_record import Layout
 from xl_kmeans.sheet.options.job_options import OPTIONS
 from xl_kmeans.sheet.options.parsing import is_blank
 
@@ -35,6 +36,14 @@ def settings_shown(job: str, rows: Rows) -> dict[str, object]:
     return {
         name: raw for name, raw in found.items() if not is_blank(raw) and _FIRST_DEFAULTS.get(name) != raw
     }
+
+
+def layout_shown(job: str, rows: Rows) -> Layout:
+    try:
+        model = read_model(rows, job)
+    except KMeansError:
+        return Layout()
+    return Layout(model.features.sources, [model.by] if model.by else [])
 
 
 def stored_curve(rows: Rows) -> dict[str, list[object]]:

@@ -62,6 +62,7 @@ _DECLARED = (
         tr_later("How to start, or the starting centres, such as 2,2 | 6,3."),
         _init,
         settings.INITS,
+        per_column=True,
     ),
     Option(
         "effort",
@@ -81,7 +82,12 @@ _DECLARED = (
         choices=settings.OUTLIERS,
     ),
     Option("neighbors", tr_later("How many nearby rows judge an outlier."), whole(1, 1000)),
-    Option("column_weights", tr_later("One weight for each column used, categories last."), parsing.weights),
+    Option(
+        "column_weights",
+        tr_later("One weight for each column used, categories last."),
+        parsing.weights,
+        per_column=True,
+    ),
     Option(
         "row_weights",
         tr_later("How many times each row counts: a column's name, or one number for each row."),

@@ -87,6 +87,7 @@ _DECLARED = (
             "sheet's own total, weights or points decide, else all are equal."
         ),
         _weights,
+        per_column=True,
     ),
     Option(
         "full_marks",
@@ -96,6 +97,7 @@ _DECLARED = (
         ),
         parsing.weights,
         reads_table=True,
+        per_column=True,
     ),
     Option(
         "anchors",
@@ -116,6 +118,7 @@ _DECLARED = (
         "drop_lowest",
         tr_later("Drops each student's lowest scores: a count, or counts by name such as HW*:1."),
         _drops,
+        per_column=True,
     ),
     Option(
         "scale",

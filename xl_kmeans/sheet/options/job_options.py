@@ -76,6 +76,11 @@ def choose(job: str, given: Mapping[str, object]) -> Chosen:
     return {**chosen, "given": frozenset(name for name, raw in given.items() if not parsing.is_blank(raw))}
 
 
+def shapes_the_fit(job: str, name: str) -> bool:
+    """Whether a frozen model leaves no room for this option."""
+    return name in OPTIONS[job] and not OPTIONS[job][name].reads_table
+
+
 def settings_of(kind: type[Settings], chosen: Chosen) -> Settings:
     return kind(**{field.name: chosen[field.name] for field in fields(kind)})
 

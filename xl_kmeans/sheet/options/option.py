@@ -17,6 +17,7 @@ class Option(NamedTuple):
     choices: tuple[str, ...] = ()
     reads_table: bool = False  # it says how to read the rows, so it still applies under a frozen model
     names_columns: bool = False
+    per_column: bool = False  # it has a value for each column used, in their order or by name
     default: object = None
 
     def parse(self, raw: object) -> Any:

@@ -23,6 +23,7 @@ from xl_kmeans.sheet.tables.full_marks import (
     top_scores,
 )
 from xl_kmeans.sheet.tables.minor_columns import doubt_blanks
+from xl_kmeans.sheet.tables.named_columns import spelt_here
 from xl_kmeans.sheet.tables.odd_totals import odd_totals
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.score_columns import find_scores
@@ -54,6 +55,7 @@ class Gradebook:
         )
         if reading.model and reading.model.total:
             name, out_of = reading.model.total
+            (name,) = spelt_here((name,), (out_of,), fields)
             for field in [field for field in fields if field.name.casefold() == name.casefold()][:1]:
                 field.full_marks, field.role = field.full_marks or out_of, Role.TOTAL
                 self._totals = [Total(field, [], None)]

@@ -1,6 +1,8 @@
 """The columns that the caller names."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 from xl_kmeans.core.base.messages import KMeansError, listed
 from xl_kmeans.sheet.cells.address import column_index, column_letters
@@ -42,8 +44,51 @@ def has_column(grid: Grid, fields: list[Field], wanted: str) -> bool:
 
 def columns_headed(fields: list[Field], names: tuple[str, ...]) -> list[Field]:
     """The columns of those of the names that are there, in the order of the names."""
-    by_key = {_key(field.name): field for field in fields if field.heading} if names else {}
-    return [by_key[key] for key in map(_key, names) if key in by_key]
+    by_key = {name_key(field.name): field for field in fields if field.heading} if names else {}
+    return [by_key[key] for key in map(name_key, names) if key in by_key]
+
+
+def spelt_here(
+    names: tuple[str, ...], full_marks: Sequence[float], fields: Sequence[Field]
+) -> tuple[str, ...]:
+    """A curve's names as these columns have them, where just one differs only in the marks that it states."""
+    present = {name_key(field.name) for field in fields} if full_marks else set()
+    absent = {
+        name: _without_marks(name, marks)
+        for name, marks in zip(names, full_marks, strict=False)
+        if name_key(name) not in present
+    }
+    if not absent:
+        return names
+    stems, wanted = Counter(absent.values()), set(map(name_key, names))
+    others: dict[str, list[str]] = {}
+    for field in (it for it in fields if it.heading and name_key(it.name) not in wanted):
+        others.setdefault(_without_marks(field.heading, field.full_marks), []).append(field.name)
+    found = {name: others.get(stem, []) for name, stem in absent.items() if stem and stems[stem] == 1}
+    return tuple(found[name][0] if len(found.get(name, ())) == 1 else name for name in names)
+
+
+def _without_marks(heading: str, marks: float | None) -> str:
+    """Any other number stays, since `Quiz (2)` is not `Quiz (3)`."""
+    text = words.narrow(heading)
+    for match in filter(None, (it.search(text) for it in (words.STATED_MARKS, words.HINTED_MARKS))):
+        if float(next(filter(None, match.groups())).replace(",", ".")) == marks:
+            text = text[: match.start()] + text[match.end() :]
+            break
+    return re.sub(r"[(\[]\W*[)\]]|[-:,]$", "", name_key(text))
+
+
+def own_headings(fields: Sequence[Field]) -> dict[int, str]:
+    """By place, the headings that name just one column, and so find it wherever it goes."""
+    counts = Counter(name_key(field.heading) for field in fields)
+    return {it.place: it.name for it in fields if it.heading and counts[name_key(it.heading)] == 1}
+
+
+def columns_by_place(grid: Grid, fields: Sequence[Field], wanted: str) -> list[int]:
+    """The places that a name stands for, if it goes by letters or by a made-up heading."""
+    if named := _by_heading(list(fields), wanted):
+        return [field.place for field in named if field.name != field.heading]
+    return [field.place for field in _by_letters(grid, list(fields), wanted)]
 
 
 def references(grid: Grid, fields: list[Field], chosen: list[Field]) -> list[str]:
@@ -64,11 +109,13 @@ def leave_out(doubts: Doubts, doubt: str, grid: Grid, fields: list[Field], chose
 
 
 def _by_heading(fields: list[Field], wanted: str) -> list[Field]:
-    exact, key = [field for field in fields if field.heading == wanted.strip()], _key(wanted)
-    return exact or [field for field in fields if key in (_key(field.name), _key(field.heading) or None)]
+    exact, key = [field for field in fields if field.heading == wanted.strip()], name_key(wanted)
+    return exact or [
+        field for field in fields if key in (name_key(field.name), name_key(field.heading) or None)
+    ]
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return "".join(words.narrow(in_no_language(name)).split()).casefold()
 
 
@@ -76,7 +123,7 @@ def _pieces_of_one_name(fields: list[Field], wanted: tuple[str, ...]) -> int:
     """How many items of `wanted` make up its first name: the list was split at commas in headings too."""
     for field in fields:
         count = field.name.count(",") + 1
-        if 1 < count <= len(wanted) and _key(field.name) == _key(",".join(wanted[:count])):
+        if 1 < count <= len(wanted) and name_key(field.name) == name_key(",".join(wanted[:count])):
             return count
     return 1
 
@@ -110,7 +157,9 @@ def _by_letters(grid: Grid, fields: list[Field], wanted: str) -> list[Field]:
 
 def _by_short_name(fields: list[Field], wanted: str) -> list[Field]:
     """The scores under a merged heading, or `Lab 01` for `Lab 01 (150834)`."""
-    key = _key(wanted)
-    grouped = [field for field in fields if key and _key(field.group) == key and field.role is Role.VALUES]
-    short = [field for field in fields if key and _key(re.split(r"[(\[<（]", field.heading)[0]) == key]
+    key = name_key(wanted)
+    grouped = [
+        field for field in fields if key and name_key(field.group) == key and field.role is Role.VALUES
+    ]
+    short = [field for field in fields if key and name_key(re.split(r"[(\[<（]", field.heading)[0]) == key]
     return grouped or (short if len(short) == 1 else [])

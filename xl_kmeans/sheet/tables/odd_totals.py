@@ -18,10 +18,18 @@ def total_misses(total: CourseTotal, from_scores: Floats) -> Floats:
     return np.abs(from_scores * total.out_of / 100 - values) / max(step, 0.01)
 
 
-def odd_totals(total: CourseTotal, from_scores: Floats, rows: Ints, doubts: Doubts, must_fit: bool) -> Ints:
+def odd_totals(
+    total: CourseTotal,
+    from_scores: Floats,
+    rows: Ints,
+    doubts: Doubts,
+    must_fit: bool,
+    were_kept: bool = False,
+) -> Ints:
     """Ask about the rows whose scores give another total, and return their numbers.
 
-    Many such rows are taken for a rule of the teacher's and pass, unless every total `must_fit`.
+    Many such rows are taken for a rule of the teacher's and pass, unless every total `must_fit`. If such
+    totals `were_kept` in the run that made the curve, keeping them is suggested.
     """
     misses, gaps = total_misses(total, from_scores), from_scores - total.percentages
     is_capped = (total.percentages == 100) & (gaps > 0)
@@ -40,5 +48,5 @@ def odd_totals(total: CourseTotal, from_scores: Floats, rows: Ints, doubts: Doub
         rows=listed(rows[odd] + 1),
     )
     # Marks are mostly corrected upwards, and totals overruled upwards.
-    doubts.suggest(doubt, "total", "no" if np.median(gaps[odd]) > 0 else "yes")
+    doubts.suggest(doubt, "total", "no" if np.median(gaps[odd]) > 0 and not were_kept else "yes")
     return rows[odd] + 1

@@ -34,7 +34,7 @@ from xl_kmeans.sheet.tables.header import read_headings
 from xl_kmeans.sheet.tables.hidden_dates import without_dates
 from xl_kmeans.sheet.tables.measurements import are_bare_answers, find_measurements, mark_answers
 from xl_kmeans.sheet.tables.named_cells import excluded_rows, mark_excused
-from xl_kmeans.sheet.tables.named_columns import columns_headed, find_column, find_columns
+from xl_kmeans.sheet.tables.named_columns import columns_headed, find_column, find_columns, spelt_here
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.regions import Region, choose_region, find_regions, refuse_several
 from xl_kmeans.sheet.tables.stated_marks import StatedRows, already_stated, read_stated, rows_above_header
@@ -151,6 +151,7 @@ def read_table(
         ticks=tuple(field.name for field in used if field.is_ticked),
         answers=tuple(field.name for field in used if field.is_answer and not field.is_ticked),
         no_answers=no_answers,
+        fields=tuple(fields),
         unused=() if gradebook else _unused_columns(data, unused, guessed_marks),
     )
     table = gradebook.described(table) if gradebook else table
@@ -202,7 +203,7 @@ def _named_columns(
     grid: Grid, fields: list[Field], candidates: list[Field], reading: Reading
 ) -> list[Field] | None:
     """Those that the caller names, or else a model's."""
-    wanted = reading.model.names if reading.model else ()
+    wanted = spelt_here(reading.model.names, reading.model.full_marks, fields) if reading.model else ()
     named = find_columns(grid, fields, reading.columns) if reading.columns else columns_headed(fields, wanted)
     if not reading.columns and not 0 < len(named) == len(wanted):
         return None

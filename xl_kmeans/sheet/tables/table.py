@@ -1,11 +1,15 @@
 """A table that has been read, and the options for reading one."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from xl_kmeans.core.base.arrays import Bools, Floats, Ints
 from xl_kmeans.core.base.language import current_language
 from xl_kmeans.sheet.cells.address import Area
 from xl_kmeans.sheet.cells.grid import Grid
+
+if TYPE_CHECKING:
+    from xl_kmeans.sheet.tables.fields import Field
 
 
 @dataclass(frozen=True)
@@ -107,4 +111,5 @@ class Table:
     answers: tuple[str, ...] = ()  # the columns in which words were read as numbers
     no_answers: dict[float, tuple[str, ...]] = field(default_factory=dict)  # where 99 was made a gap
     unused: tuple[UnusedColumn, ...] = ()  # when clustering
+    fields: "tuple[Field, ...]" = ()  # all its columns, used or not
     language: str = field(default_factory=current_language)  # of its notes, and of all its results
