@@ -26,6 +26,7 @@ from xl_kmeans.sheet.fits.row_selection import (
 )
 from xl_kmeans.sheet.options.job_options import settings_of
 from xl_kmeans.sheet.options.option import Chosen
+from xl_kmeans.sheet.tables.minor_columns import doubt_blanks
 from xl_kmeans.sheet.tables.odd_totals import odd_totals
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.table import Labels, Table
@@ -71,6 +72,9 @@ def grade_table(table: Table, chosen: Chosen) -> Grading:
         from_scores = _from_scores(table, averaging, percentages)
         average = AverageRule("total", averaging, total_column(table, from_scores))
         table = _checking_totals(table, from_scores, chosen, follows_scores=False)
+    elif source == "given" and "missing" not in chosen["given"] and table.header_row is not None:
+        doubt_blanks(table, averaging.weights, doubts := Doubts())
+        doubts.ask()
     selection = _select_students(table, average, chosen)
     selection.check_any()
     needed = averaging.possible > 0

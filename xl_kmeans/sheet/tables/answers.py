@@ -182,6 +182,19 @@ def drop_codes_for_no_answer(data: CellKinds, fields: list[Field]) -> dict[float
     return {code: tuple(field.name for field in found[code]) for code in sorted(found)}
 
 
+def drop_words_for_no_value(data: CellKinds, fields: list[Field]) -> list[str]:
+    """Make gaps of the words that recur among numbers, as `n.d.` does. A slip such as `8O` has a digit."""
+    places: dict[str, list[tuple[int, int]]] = {}
+    for column in (it.index for it in with_role(fields, Role.VALUES) if it.numbers and not it.is_answer):
+        if len(rows := np.flatnonzero(data.kinds[column] == TEXT)):
+            for row, cell in zip(rows.tolist(), data.column(column).pick(rows).cells(), strict=True):
+                places.setdefault(cell_text(cell).strip().lower(), []).append((column, row))
+    found = sorted(text for text, at in places.items() if len(at) > 1 and not any(map(str.isdigit, text)))
+    for text in found:
+        data.kinds[*np.transpose(places[text])] = MISSING
+    return found
+
+
 def find_ticks(data: CellKinds, fields: list[Field]) -> list[Field]:
     """Columns of ticks and blanks. In three side by side, a tick may be any one word: the option chosen."""
     ticked, chosen = [], []

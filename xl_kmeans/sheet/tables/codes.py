@@ -71,7 +71,8 @@ def _odds_from_spread(numbers: Floats) -> float:
     )
     flatness = max(0, _flatness(np.unique(numbers))) if recur else _flatness(numbers / np.gcd.reduce(levels))
     may_be_postcodes = is_one_length and high > 8_000 and len(numbers) >= _MOST_LABELS
-    if may_be_postcodes and not recur:  # scattered ones fill all numbers of a length, and salaries do not
+    # Scattered postcodes fill all numbers of a length, and salaries do not.
+    if may_be_postcodes and not recur and digits < 8:
         filled = (high - low) / (0.9 * 10**digits) + 6 / len(numbers)
         flatness = min(flatness, 3 + max(len(numbers) * np.log(filled), -7) * (high > 1.5 * low))
     if not (recur or may_be_postcodes or (repeats and np.ptp(counts) == 0)):

@@ -123,7 +123,16 @@ def _ask_whether_subtotal(
     name, names = total.field.name, listed([field.name for field in omitted])
     is_last = all(field.index < total.field.index for field in omitted)
     is_named = is_last and is_called_total(total.field) and "subtotal" not in total.field.words
-    if total.is_weighted or len(forms) > 1 or is_named or _is_graded(data, total.field, fields):
+    is_complete = sum(part.full_marks or np.inf for part in total.weights) == 100 and not any(
+        field.full_marks or words.WORK.search(field.words) for field in omitted
+    )
+    if (
+        total.is_weighted
+        or len(forms) > 1
+        or is_named
+        or is_complete
+        or _is_graded(data, total.field, fields)
+    ):
         doubt = tr(
             "{total} looks like the course total but leaves out {names} "
             "(if it is a subtotal, exclude it instead)",
@@ -165,6 +174,9 @@ def implied_scale(total: Total, marks: Floats) -> float:
     implied = float(weights @ marks) + total.offset
     if np.allclose(weights, weights.round(2), atol=1e-7):
         return round(implied, 4)
+    terms = np.rint(1 / weights.mean())  # of a mean, which may count work that nobody has done yet
+    if total.is_exact and np.allclose(terms * weights, 1, atol=0.005):
+        return round(float(marks.sum() / terms), 4)
     usual = USUAL_MARKS[np.abs(USUAL_MARKS - implied).argmin()]
     is_near = abs(usual - implied) <= (0.04 if total.is_exact else 0.1) * usual
     return float(usual) if is_near else round(implied, 0 if implied > 20 else 2)

@@ -121,7 +121,7 @@ def _has_other_cause(
     is_amid_scores = any(not (it.is_minor or is_called_total(it)) for it in columns[at + 2 :])
     if is_counted or sign is _is_bent_average:
         return (is_counted or is_amid_scores) and not suspect.keeps_order
-    if is_amid_scores:
+    if is_amid_scores or _follows_a_resit(data, field, columns[:at]):
         return True
     total, curves = explain(data, field, columns, False), suspect.regradings
     # A mean plus a constant may be our `max_rise`, but a sum plus a constant has points for everyone.
@@ -133,6 +133,14 @@ def _has_other_cause(
         is_a_score = (suspect.grades[:, None] == suspect.percentages).any(axis=1)
         misses += [0 for it in curves if np.all(it.is_average() | is_a_score)]
     return bool(misses) and all(it.odds_over_total(min(misses)) < 1 for it in curves)
+
+
+def _follows_a_resit(data: CellKinds, field: Field, before: list[Field]) -> bool:
+    """Whether it repeats an earlier column for all but the few who have some other mark."""
+    numbers = data.numbers[[it.index for it in before]]
+    is_plain = ~np.any(numbers[[2 * it.numbers <= field.numbers for it in before]] > 0, axis=0)
+    are_same = (numbers == data.numbers[field.index])[:, is_plain].all(axis=1)
+    return bool(0.5 <= is_plain.mean() < 1 and are_same.any())
 
 
 def _doubt_namesakes(data: CellKinds, fields: list[Field], doubts: Doubts) -> None:

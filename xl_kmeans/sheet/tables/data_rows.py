@@ -106,8 +106,10 @@ def _test_students(body: TableBody, full_marks: int | None, excluded: Bools, dou
         return found
     points = cells.numbers[body.measured & (cells.numbers[:, 0] > 0)]
     are_perfect, label = (points[:, 1:] == points[:, :1]).all(axis=0), body.labels.of(len(found) - 1)
+    ids = cells.kinds[body.identifying].astype(bool)
+    lacks_an_id = bool(np.any(ids[:, 1:-1].all(axis=1) & ~ids[:, -1]))
     if words.TEST_WORD.search(label.lower()):
-        found[-1] = are_perfect[-1] or np.isnan(points[:, -1]).all()
+        found[-1] = are_perfect[-1] or np.isnan(points[:, -1]).all() or lacks_an_id
     elif are_perfect[-1] and are_perfect.sum() == 1 and len(points) > 2 and not body.labels.are_in_order():
         doubt = tr(
             "{label} comes last with full marks throughout, as a test student does "

@@ -271,6 +271,13 @@ def _swaps(values: NDArray[np.inexact]) -> float:
     return sum(math.lgamma(count + 1) for count in np.unique(values, return_counts=True)[1])
 
 
+def moments(numbers: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation, over the values that it has."""
+    counts = np.isfinite(numbers).sum(axis=1)
+    means = np.nansum(numbers, axis=1) / counts
+    return means, np.sqrt(np.nansum((numbers - means[:, None]) ** 2, axis=1) / counts)
+
+
 def rounding_step(column: Floats) -> float:
     for step in (1.0, 0.5, 0.1, 0.01):
         if np.abs(column / step - np.rint(column / step)).max() < 1e-6:

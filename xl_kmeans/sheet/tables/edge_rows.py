@@ -107,7 +107,8 @@ def _as_weights(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
     stands_out = distance > 2.5
     if is_whole and are_even and (stands_out or np.mean(row.others % 5 == 0) < 0.7):
         return About.WEIGHTS, not (stands_out and row.is_first and len(stated) > 2)
-    if not (row.is_first and np.all((stated > 0) & (stated % 0.5 == 0) & (stated <= np.minimum(tops, 15)))):
+    is_placed = row.is_first or (row.likeness is Likeness.UNLIKE and not _may_count_students(row))
+    if not (is_placed and np.all((stated > 0) & (stated % 0.5 == 0) & (stated <= np.minimum(tops, 15)))):
         return None
     # Coefficients or credits. In a row with a name they must lie far below any student's marks.
     margin = 1 if row.likeness is Likeness.UNLIKE and stated.min() <= 1 else 2
@@ -115,6 +116,13 @@ def _as_weights(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
     if stated.sum() < sums.mean() if row.is_apart else are_low and distance > 1.5 + margin / 2:
         return About.WEIGHTS, not row.is_apart
     return None
+
+
+def _may_count_students(row: EdgeRow) -> bool:
+    """Those with no mark, or those on one side of a pass mark that is the same for every column."""
+    marks = np.unique(row.others)[:: 1 + row.others.size // 5_000, None, None]
+    counts = ((row.others < marks).sum(axis=2), (row.others >= marks).sum(axis=2))
+    return bool(np.any(np.all(np.vstack([*counts, np.isnan(row.others).sum(axis=1)]) == row.numbers, axis=1)))
 
 
 def _as_full_marks(row: EdgeRow, wanted: set[About]) -> Finding:

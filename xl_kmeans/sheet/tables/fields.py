@@ -29,6 +29,8 @@ _FEWEST_IN_A_RUN = 5  # fewer whole numbers in a row may be chance
 _FEWEST_BY_NUMBERS = 8
 _FEW_LEVELS = 12
 _MANY = 5_000
+_FIRST_CELLS = 60
+_BAY = words.pattern(r"'?\d+[A-Za-z]\d+")  # a bay or class such as `2B3`, or `1E2`, which is also a number
 
 
 class Role(Enum):
@@ -71,6 +73,7 @@ class Field:
     implied_marks: float | None = None  # as a copy of it in percent shows them
     maxima: "Field | None" = None  # the column that gives each student's own full marks
     weight: float | None = None
+    is_weight_unsure: bool = False  # its row may hold other small numbers
     is_computed: bool = False  # a course platform marks it as one of its totals
     is_passed_over: bool = False  # the sheet gives full marks, sums or means for the others only
     is_minor: bool = False  # few students have it, or it looks like a count or a flag
@@ -211,8 +214,11 @@ def _is_code(data: CellKinds, field: Field) -> bool:
     numbers = numbers_of(data, field)
     smallest = codes[data.numbers[field.index, codes].argmin()]
     text = data.text(field.index, smallest)
-    if "e" in text.lower():  # `1E2` is a class or a bay, unless plain numbers stand beside it
-        return len(codes) == len(numbers)
+    first = [data.text(field.index, row) for row in np.flatnonzero(data.kinds[field.index])[:_FIRST_CELLS]]
+    bays = list(filter(_BAY.fullmatch, first))
+    are_bays = bays == first or (len(set(bays)) > 1 and 3 * len(bays) > len(first))
+    if are_bays or "e" in text.lower():
+        return are_bays
     width = len(text)
     all_padded = np.count_nonzero(numbers < np.float64(10) ** (width - 1)) <= len(codes)
     return bool(all_padded) and (width > 3 or (width == 3 and is_a_run(numbers)))

@@ -5,6 +5,7 @@ import numpy as np
 from xl_kmeans.core.base.arrays import Bools, Ints
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
+from xl_kmeans.sheet.tables.derived_columns import moments
 from xl_kmeans.sheet.tables.edge_rows import About
 from xl_kmeans.sheet.tables.entries import NUMBER, SUMMARY_HINT, TEXT
 from xl_kmeans.sheet.tables.remark_rows import MOST_STRAY_ROWS
@@ -12,6 +13,7 @@ from xl_kmeans.sheet.tables.summary_rows import (
     UNSURE,
     are_extremes,
     are_far_above,
+    are_finer,
     are_means,
     are_other_statistics,
     are_sums,
@@ -82,12 +84,21 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
 
 
 def _is_clearly_a_summary(body: TableBody, label: str, rows: Ints) -> bool:
-    """A `Total` sorted in among the rows, and smaller than some of them, is the company of that name."""
-    is_amid = 0 < rows[0] < len(body.cells.rows) - MOST_STRAY_ROWS // 3
-    if label == "total" and len(rows) == 1 and (is_amid or (rows[0] and body.labels.are_in_order())):
-        numbers = body.cells.numbers[body.measured]
-        return not np.any(numbers[:, rows[0]] < np.fmax.reduce(numbers[:, : rows[0]], axis=1))
-    return bool(words.SUMMARY_ROW.fullmatch(label))
+    """A `Total` that is smaller than some of the rows above it may be the company of that name."""
+    if label != "total" or len(rows) > 1 or not (rows[0] and body.measured.any()):
+        return bool(words.SUMMARY_ROW.fullmatch(label))
+    numbers = body.cells.numbers[body.measured]
+    stated, above = numbers[:, rows[0]], numbers[:, : rows[0]]
+    is_smaller = stated < np.fmax.reduce(above, axis=1)
+    if are_finer(stated[:, None], above)[0]:
+        return True
+    if rows[0] < len(body.cells.rows) - MOST_STRAY_ROWS // 3 or body.labels.are_in_order():
+        return not is_smaller.any()
+    # At the foot it may also hold means, weighted ones too, or how many rows there are.
+    means, spreads = moments(above)
+    is_a_count = np.ptp(stated) <= 1 or rows[0] in stated
+    is_usual = is_smaller.mean() > 0.5 and np.all(np.abs(stated - means) < 3 * spreads)
+    return bool(is_a_count or not is_usual or np.all(np.abs(stated - means) <= 0.75 * spreads))
 
 
 def _after_the_totals(body: TableBody, summaries: Bools, undecided: Bools) -> Bools:

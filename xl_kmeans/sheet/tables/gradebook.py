@@ -134,7 +134,9 @@ class Gradebook:
             if np.ptp(parts) > 0.02 * parts.max() or not states_points:  # else it only adds up the points
                 return replace(table, weights=tuple((parts * marks / (parts @ marks)).round(4).tolist()))
         if not total or not out_of:
-            doubt_blanks(table, reading, self._doubts)
+            is_settled = reading.is_missing_given or reading.model or self._doubts.suggests("missing")
+            if not (is_settled or reading.weighted):  # the caller's weights are worked out after reading
+                doubt_blanks(table, np.array(self._weights or 1), self._doubts)
             is_weighed = reading.weighted or self._weights or states_points
             are_shares = marks.sum() == 100 and np.ptp(marks)
             if self._doubts.suggests("full_marks") and are_shares and not is_weighed:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from xl_kmeans.core.base.arrays import Floats
 from xl_kmeans.core.base.messages import listed, tr, tr_later
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.derived_columns import FEWEST_VALUES, MOST_COLUMNS
@@ -66,7 +67,10 @@ def doubt_minor_columns(
         ),
         (
             counts,
-            tr_later("the numbers in {names} do not look like scores (if they are, give their full marks)"),
+            tr_later(
+                "the numbers in {names} do not look like scores "
+                "(if they are, give their full marks, or 0 for extra credit)"
+            ),
         ),
     ):
         # Their copies go too, or those would count instead.
@@ -75,11 +79,9 @@ def doubt_minor_columns(
             leave_out(doubts, tr(doubt, names=listed([it.name for it in chosen])), data.grid, fields, chosen)
 
 
-def doubt_blanks(table: Table, reading: Reading, doubts: Doubts) -> None:
+def doubt_blanks(table: Table, weights: Floats, doubts: Doubts) -> None:
     """A curve on the few who have every score is seldom what a teacher wants."""
-    if reading.is_missing_given or reading.weighted or reading.model or doubts.suggests("missing"):
-        return
-    counts = (np.array(table.full_marks) > 0) & (np.array(table.weights or 1) > 0)
+    counts = (np.array(table.full_marks) > 0) & (weights > 0)
     gaps = np.isnan(table.values) & ~table.unreadable
     gaps = (gaps if table.excused is None else gaps & ~table.excused)[:, counts]
     present = np.count_nonzero(~gaps.all(axis=1))

@@ -14,7 +14,7 @@ from xl_kmeans.sheet.cells.address import Area
 from xl_kmeans.sheet.cells.cell_values import ERROR_CODES, cell_text
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.tables import feedback, words
-from xl_kmeans.sheet.tables.answers import answers_in, drop_codes_for_no_answer
+from xl_kmeans.sheet.tables.answers import answers_in, drop_codes_for_no_answer, drop_words_for_no_value
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.data_rows import classify_rows
 from xl_kmeans.sheet.tables.decimals import BOTH, MARKS, marks_shown, settle_numbers
@@ -92,6 +92,7 @@ def read_table(
         )
     else:
         mark_answers(data, candidates, reading.model, bounds)
+    no_values = drop_words_for_no_value(data, candidates) if reading.missing == "partial" else []
     for field in find_columns(grid, fields, excluded_names):
         field.is_excluded = True
     named = _named_columns(grid, fields, candidates, reading)
@@ -126,7 +127,7 @@ def read_table(
         *feedback.on_layout(region, regions),
         *feedback.on_rows(region.body, rows),
         *feedback.on_columns([it for it in unused if not gradebook or it is not gradebook.total], reading),
-        *feedback.on_answers(used, categories, [f"{code:.0f}" for code in no_answers]),
+        *feedback.on_answers(used, categories, [*(f"{code:.0f}" for code in no_answers), *no_values]),
         *([] if stated else feedback.on_decimal_marks(data, used, shown)),
         *feedback.on_hidden_rows(data),
     ]

@@ -89,4 +89,6 @@ def _is_full_name(parts: list[str]) -> bool:
 
 
 def _is_phrase(parts: list[str]) -> bool:
-    return len(parts) > 1 and parts[-1].islower() and parts[0].istitle()
+    """`Points possible` or `mögliche Punkte`, but not `de Vries, Anna`."""
+    ends_in_lower_case = len(parts) > 1 and parts[-1].islower() and parts[0].istitle()
+    return ends_in_lower_case or (len(parts) == 2 and parts[0].islower() and len(parts[0]) > 3)

@@ -19,6 +19,7 @@ from xl_kmeans.sheet.tables.derived_columns import (
     find_copies,
     is_band,
     keeps_order,
+    moments,
     rounding_step,
 )
 from xl_kmeans.sheet.tables.fields import Field, Role, are_keys, are_whole, numbers_of, with_role
@@ -42,6 +43,7 @@ _FIRST_STUDENT_NUMBER = 1_000
 _FEWEST_ACROSS = 8
 _FEWEST_STUDENTS = 6
 _ODDS_OF_A_LABEL = 40  # under these it stays among the scores, where it may be asked about
+_ODDS_OF_A_TOPIC = 0.1
 
 
 def find_scores(data: CellKinds, fields: list[Field], reading: Reading, doubts: Doubts) -> list[Total]:
@@ -120,9 +122,12 @@ def _doubt_judged_total(data: CellKinds, scores: list[Field], fields: list[Field
 
 
 def _refuse_students_across(data: CellKinds, fields: list[Field]) -> None:
-    """Many columns headed by plain words, and few rows."""
+    """Many columns headed by plain words; and few rows, or rows that differ less than the columns do."""
     scores, height = with_role(fields, Role.VALUES), len(data.rows)
-    if len(scores) < max(_FEWEST_ACROSS, 1.5 * height) or fields[0].role is not Role.TEXT or height < 2:
+    if len(scores) < _FEWEST_STUDENTS or fields[0].role is not Role.TEXT or not 2 <= height <= MOST_COLUMNS:
+        return
+    is_low = len(scores) >= max(_FEWEST_ACROSS, 1.5 * height)
+    if not (is_low or (not fields[0].identifies and _do_columns_differ_more(data, scores))):
         return
     if 4 * sum(field.full_marks is not None or not field.heading for field in scores) > len(scores):
         return
@@ -131,14 +136,22 @@ def _refuse_students_across(data: CellKinds, fields: list[Field]) -> None:
     across = np.mean([bool(words.SCORE.search(field.words)) for field in scores])
     # From -1 where only the rows have people's full names, to 1 where only the columns do.
     names_across = share_of_full_names([it.heading for it in scores]) - share_of_full_names(labels)
-    is_flat = len(scores) >= 3 * height or (height < _FEWEST_STUDENTS and names_across > -0.5)
-    is_wide = (is_flat or names_across > 0.5) and across < 0.3 and not fields[0].identifies
+    is_flat = is_low and (len(scores) >= 3 * height or (height < _FEWEST_STUDENTS and names_across > -0.5))
+    has_names_across = names_across > (0.5 if is_low else 0.8)
+    is_wide = (is_flat or has_names_across) and across < 0.3 and not fields[0].identifies
     if is_wide or (down >= 0.5 and not any(words.WORK.search(field.words) for field in scores)):
         raise KMeansError(
             "each student seems to have a column ({names}), not a row; copy the table and use Paste Special, "
             "Transpose, or give columns if these are scores",
             names=listed([field.name for field in scores], 3),
         )
+
+
+def _do_columns_differ_more(data: CellKinds, scores: list[Field]) -> bool:
+    """Students differ more in their means than pieces of work on one scale do."""
+    numbers = data.numbers[[field.index for field in scores]]
+    by_column, by_row = (moments(it)[0] for it in (numbers, numbers.T))
+    return bool(by_column.std() > moments(by_row[None])[1][0])
 
 
 def _apply_headings(data: CellKinds, fields: list[Field]) -> None:
@@ -157,13 +170,15 @@ def _apply_headings(data: CellKinds, fields: list[Field]) -> None:
             field.role = Role.NOT_A_SCORE
         elif words.PERIOD.search(field.words) or (words.CATEGORY.search(field.words) and are_whole(numbers)):
             field.role = Role.LABEL
-    # A column headed like a label, such as `Group`, is left out only if its numbers agree.
+    # `Group`, `Number` and `Time` may be topics, so such a column is left out only if its numbers agree.
     scores = with_role(fields, Role.VALUES)
-    for field in with_role(fields, Role.LABEL):
+    named_out = with_role(fields[1:], Role.IDENTIFIER, Role.NOT_A_SCORE, Role.RANK)
+    for field in with_role(fields, Role.LABEL) + [it for it in named_out if words.TOPIC.fullmatch(it.words)]:
         trial, numbers = [*scores[:MOST_COLUMNS], field], np.unique(numbers_of(data, field))
         is_numbering = numbers[0] <= 1 and numbers[-1] <= 1.2 * len(numbers)
         odds = odds_against_score(trial, data.numbers[[it.index for it in trial]])[-1] if scores else np.inf
-        if field.full_marks or field.weight or (odds < _ODDS_OF_A_LABEL and not is_numbering):
+        is_like_scores = odds < (_ODDS_OF_A_LABEL if field.role is Role.LABEL else _ODDS_OF_A_TOPIC)
+        if field.full_marks or field.weight or (is_like_scores and not is_numbering):
             field.role = Role.VALUES
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from xl_kmeans.core.base.arrays import Bools, Floats
 from xl_kmeans.sheet.tables import words
+from xl_kmeans.sheet.tables.derived_columns import moments
 from xl_kmeans.sheet.tables.fields import Field
 from xl_kmeans.sheet.tables.full_marks import make_a_hundred
 from xl_kmeans.sheet.tables.total_columns import scales_of
@@ -43,7 +44,7 @@ def odds_against_score(fields: list[Field], numbers: Floats) -> Floats:
     peers = is_peer * (1 - np.eye(len(fields)))  # for each column, the others
     size, unrelated = peers.sum(axis=1), _odds_by_correlation(numbers, peers, counts)
 
-    levels, spreads = _moments(numbers / marks[:, None])
+    levels, spreads = moments(numbers / marks[:, None])
     level = (peers @ np.nan_to_num(levels) + _USUAL_LEVEL / 2) / (size + 0.5)
     spread = (peers @ np.nan_to_num(spreads) + _USUAL_SPREAD / 2) / (size + 0.5)
     spread *= ((1 - levels).clip(0.05) / (1 - level).clip(0.05)).clip(0, 1) ** 0.25  # less near full marks
@@ -85,7 +86,7 @@ def _product(*signs: tuple[Bools, Floats | float]) -> Floats:
 
 def _odds_by_itself(fields: list[Field], numbers: Floats, marks: Floats) -> Floats:
     lowest, highest = np.fmin.reduce(numbers, axis=1), np.fmax.reduce(numbers, axis=1)
-    are_whole, middle = ~np.any(numbers % 1 > 0, axis=1), _moments(numbers)[0]
+    are_whole, middle = ~np.any(numbers % 1 > 0, axis=1), moments(numbers)[0]
     crowds_low = are_whole & (middle - lowest < 0.5 * (highest - lowest))
     is_other = np.array([bool(words.OTHER_MEASURE.search(f"{it.heading} {it.words}")) for it in fields])
     is_label = np.array(
@@ -106,7 +107,7 @@ def _odds_by_itself(fields: list[Field], numbers: Floats, marks: Floats) -> Floa
 
 def _odds_by_correlation(numbers: Floats, peers: Floats, counts: Floats) -> Floats:
     """Only where the other scores go together does it mean much that a column does not."""
-    means, spreads = _moments(numbers)
+    means, spreads = moments(numbers)
     scaled = np.nan_to_num((numbers - means[:, None]) / (spreads[:, None] + 1e-12))
     known = np.isfinite(numbers) * 1.0
     pairs = (scaled @ scaled.T / np.maximum(known @ known.T, 1)).clip(-1, 1) * (1 - np.eye(len(numbers)))
@@ -127,10 +128,3 @@ def _density(gaps: Floats, variance: Floats | float) -> Floats:
     """Normal, but for one in twenty that strays more than twice as far."""
     squares = gaps**2 / variance
     return (0.95 * np.exp(-squares / 2) + 0.02 * np.exp(-squares / 12.5)) / np.sqrt(2 * np.pi * variance)
-
-
-def _moments(numbers: Floats) -> tuple[Floats, Floats]:
-    """The mean and the standard deviation."""
-    counts = np.isfinite(numbers).sum(axis=1)
-    means = np.nansum(numbers, axis=1) / counts
-    return means, np.sqrt(np.nansum((numbers - means[:, None]) ** 2, axis=1) / counts)

@@ -73,6 +73,11 @@ def read_stated(data: CellKinds, fields: list[Field], rows: StatedRows) -> None:
         field.weight = _in_row(rows.weights, field) if rows.weights else _weight_in(_heading(field))
         # Canvas writes `(read only)` under its totals, in the user's language.
         field.is_computed = bool(words.ASIDE.fullmatch(_text_in_row(rows.full_marks, field)))
+    if (row := rows.weights) and row.rows[0] > data.rows[-1]:  # where counts of students stand too
+        is_named = words.WEIGHTS_ROW.fullmatch(words.heading_words(next(filter(None, row.texts(0)), "")))
+        is_whole = add_up_to_a_whole(row.numbers[np.isfinite(row.numbers)])
+        for field in fields:
+            field.is_weight_unsure = not (is_named or is_whole)
     has_fractions = np.asarray((data.sample.traits & FRACTION).any(axis=1))
     for field in fields if has_fractions.sum() > 1 else ():
         field.is_passed_over |= not has_fractions[field.index]
@@ -102,6 +107,10 @@ def stated_weights(
     lacking = [field for field, weight in zip(scores, weights, strict=True) if np.isnan(weight)]
     if not (stated := np.nansum(weights)):
         return None
+    if scores[0].is_weight_unsure:
+        doubt = tr("the numbers under the class look like weights (if they are not, give equal weights)")
+        doubts.suggest(doubt, "weights", np.nan_to_num(weights, nan=1).tolist())
+        return tuple(np.nan_to_num(weights, nan=1).tolist())
     if lacking:
         whole = 1 if stated <= 1.001 else 100
         rest = (whole - stated) / len(lacking) if stated < whole * 0.995 else 0
@@ -157,9 +166,10 @@ def _read_amounts(data: CellKinds, fields: list[Field]) -> None:
 
 
 def _read_maximum_columns(data: CellKinds, fields: list[Field]) -> None:
-    """`HW1 - Max Points`, or under any heading one number that the column before it comes up to."""
+    """`HW1 - Max Points`, or under any heading one number that the column beside it comes up to."""
     before: Field | None = None
-    for field in with_role(fields, Role.VALUES, Role.EMPTY):
+    columns = with_role(fields, Role.VALUES, Role.EMPTY)
+    for field in columns[:: -1 if _do_maxima_lead(data, with_role(fields, Role.VALUES)) else 1]:
         numbers = numbers_of(data, field) if field.numbers else np.full(1, np.nan)
         marks = _positive(numbers[0]) if numbers.min() == numbers.max() else None
         is_full = before and 2 * field.numbers > before.numbers
@@ -178,6 +188,16 @@ def _read_maximum_columns(data: CellKinds, fields: list[Field]) -> None:
             before.full_marks = marks
         elif before and numbers.min() > 0:
             before.maxima = field
+
+
+def _do_maxima_lead(data: CellKinds, numeric: list[Field]) -> bool:
+    """Whether each score follows its maximum. Before several scores, one constant is rather the year."""
+    ends = [data.extremes[field.index] for field in numeric]
+    pairs = [
+        (low, score) for (low, high), score in zip(ends[::2], numeric[1::2], strict=False) if low == high
+    ]
+    is_each = len(pairs) == max(len(numeric) // 2, 1)
+    return is_each and all(_comes_up_to(data, score, marks) for marks, score in pairs)
 
 
 def _comes_up_to(data: CellKinds, field: Field, marks: float) -> bool:
@@ -210,7 +230,8 @@ def _heading(field: Field) -> str:
 def _in_heading(data: CellKinds, field: Field) -> float | None:
     if stated := words.STATED_MARKS.search(_heading(field)):
         return _amount(stated)
-    hinted = words.HINTED_MARKS.search(words.STATED_WEIGHT.sub("", _heading(field)).replace("()", ""))
+    unweighted = words.COEFFICIENT.sub("", words.STATED_WEIGHT.sub("", _heading(field)))
+    hinted = words.HINTED_MARKS.search(unweighted.replace("()", "").rstrip("(,; "))
     if not hinted or not len(numbers_of(data, field)):
         return None
     # `Essay (30)` may as well be a weight, a year or a serial number. `Essay /30` is just a hard essay.

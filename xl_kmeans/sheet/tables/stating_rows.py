@@ -1,5 +1,7 @@
 """Rows that state full marks, weights or pass marks, and how to tell them from a student's."""
 
+import itertools
+
 import numpy as np
 
 from xl_kmeans.core.base.arrays import Bools, Floats, Ints
@@ -13,6 +15,7 @@ from xl_kmeans.sheet.tables.table import Reading
 from xl_kmeans.sheet.tables.table_body import TableBody
 
 _EDGE = 2  # rows at each end that may be about the columns
+_MOST_AT_THE_FOOT = 5
 _MOST_LOOKED_AT = 50
 _MOST = 0.7  # of the rows
 
@@ -26,7 +29,8 @@ def rows_about_columns(
     if len(rows) > _EDGE and not np.any(cells.kinds[:, rows[0]] == NUMBER):
         rows = rows[1:]  # due dates, or a student with no scores
     figures = np.flatnonzero(is_open & summaries)[:9]
-    edges = {*rows[:_EDGE].tolist(), *rows[-_EDGE:].tolist(), *figures.tolist()}
+    foot = _foot(body, rows) if wanted else rows[-1:]
+    edges = {*rows[:_EDGE].tolist(), *rows[-_EDGE:].tolist(), *foot.tolist(), *figures.tolist()}
     first, usual = rows[:_EDGE], rows[:: 1 + len(rows) // 2_500]
     inner = np.setdiff1d(usual, list(edges), assume_unique=True) if len(rows) > 2 * _EDGE else rows[1:]
     filled = np.count_nonzero(cells.kinds[:, inner], axis=1) / len(inner)
@@ -43,12 +47,14 @@ def rows_about_columns(
     for row in sorted(in_order, key=lambda row: (not summaries[row], (row in first) == is_foot_first)):
         texts = [cells.text(column, row) for column in np.flatnonzero(~body.measured)[:9]]
         label, is_first = words.heading_words(" ".join(texts)), not len(rows) or row <= rows[0]
-        is_last, others = not is_first and row == rows[-1], numbers[:, usual[usual != row]]
+        is_last, others = not is_first and row in (rows[-1], *foot), numbers[:, usual[usual != row]]
         is_placed = is_first or (is_last and wanted) or words.MAXIMUM_STEM.search(label)
         if summaries[row]:
             is_candidate = not _is_a_statistic(body, row, label, is_first, others, figures)
         else:
             is_candidate = bool(is_placed) and not _is_identified(body, row, filled)
+            if row in foot[:-1]:
+                is_candidate &= not is_an_extreme(numbers[:, row], others, numbers[:, foot])
         is_apart = _is_apart(body, row, filled, is_last and len(rows) > 2, bool(wanted))
         is_apart |= bool(summaries[row]) and not words.MAXIMUM_STEM.search(label)
         is_unlike = likeness[row] is Likeness.UNLIKE
@@ -60,6 +66,13 @@ def rows_about_columns(
             found.append((row, about, is_unsure and not (summaries[row] or lacks[row])))
             rows, usual, wanted = rows[rows != row], usual[usual != row], wanted - {about}
     return found
+
+
+def _foot(body: TableBody, rows: Ints) -> Ints:
+    """The last rows, as far as they are labelled unlike the students; at least one."""
+    last = rows[len(rows) // 2 :][::-1][:_MOST_AT_THE_FOOT].tolist()
+    unlike = itertools.takewhile(lambda row: body.labels.likeness(row) is Likeness.UNLIKE, last)
+    return rows[-max(len(list(unlike)), 1) :]
 
 
 def _is_a_statistic(
@@ -101,7 +114,7 @@ def is_a_student(
 ) -> bool:
     """Whether a row that could be full marks or weights is a student's. Asks unless its label tells."""
     label, likeness = body.labels.of(row), body.labels.likeness(row)
-    others = np.flatnonzero(students)[:_MOST_LOOKED_AT].tolist()
+    others = np.flatnonzero(students[: row if row >= _EDGE else None])[:_MOST_LOOKED_AT].tolist()
     if likeness is Likeness.UNLIKE and any(body.labels.likeness(it) is likeness for it in others):
         likeness = Likeness.UNKNOWN  # another student has only one name too
     # Whoever gives the full marks or weights, and does not exclude the row, says that it is a student's.

@@ -125,13 +125,13 @@ def _first_figure(numbers: Floats) -> int | None:
         is_sum = at > 0 and stands_out and _agree(row, sums[:, at, None])
         is_mean = at + 1 >= _FEWEST_ABOVE and _agree_when_rounded(row, means[:, at, None], share=1.0)
         if (is_sum and (at > 3 or np.nanprod(row + 1) > 1 / _WORTH_A_DOUBT)) or (
-            is_mean and _are_finer(row, group)
+            is_mean and are_finer(row, group)
         ):
             return int(at + 1)
     return None
 
 
-def _are_finer(stated: Floats, above: Floats) -> Bools:
+def are_finer(stated: Floats, above: Floats) -> Bools:
     """Whether each row has decimals that no row above it has, as a mean does."""
     above = above[:, :_LONG]
     has_more = _decimals(stated) > _decimals(above).max(axis=1, keepdims=True)
@@ -157,7 +157,7 @@ def _chance_of_statistics(stated: Floats, above: Floats, is_top: bool) -> float 
         return None
     is_sum, is_mean = (_agree_when_rounded(stated, figure) for figure in figures[:2])
     stands_out = np.count_nonzero(stated > 2 * np.maximum(highest, -lowest), axis=0) > 1
-    is_finer = _are_finer(stated, above)
+    is_finer = are_finer(stated, above)
     fits = [_agree_when_rounded(stated, figure, share=1.0) for figure in figures[1:]]
     fits.append(_agree(stated, np.where(np.abs(stated - sums / counts) <= 0.5, stated.round(), np.nan), 1.0))
     if not np.any([*fits, is_sum, is_mean & is_finer], axis=0).all():

@@ -73,15 +73,23 @@ def _are_labels(data: CellKinds, field: Field, others: list[Field], is_at_end: b
     may_be_ours = levels[0] == 1 and is_after_data and count >= (14 if varied >= 2 else 20)
     if not (is_likely or may_be_ours):
         return False
+    # Last year's segments have drifted. A rating goes with the measurements as closely, but in order.
+    may_have_drifted = len(levels) > 2 and count >= 10 * len(levels) and not _are_ordered(labels, table)
     for points in _scalings(table, others, _SCALINGS if may_be_ours else _PLAIN_SCALINGS):
         known, means = np.isfinite(points), _means(points, labels)
         nearest = (known @ means.T**2 - 2 * np.nan_to_num(points) @ means.T).argmin(axis=1)
         misses, heights = np.count_nonzero(nearest != labels), means[sizes > 1].sum(axis=1)
-        if is_likely and misses <= (0.03 if is_flag else 0.2) * rest:
+        if is_likely and misses <= (0.03 if is_flag else 0.4 if may_have_drifted else 0.2) * rest:
             return True
         if may_be_ours and misses <= 0.15 * (rest - 4) and np.all(np.diff(heights) > -0.2 * heights.std()):
             return True
     return False
+
+
+def _are_ordered(labels: Ints, table: Floats) -> bool:
+    """Whether the groups' means of some column only rise, or only fall, with their numbers."""
+    steps = np.sign(np.diff(_means(table, labels), axis=0))
+    return bool(np.any(np.abs(steps.sum(axis=0)) == len(steps)))
 
 
 def _as_distances(data: CellKinds, field: Field, before: list[Field], left: list[Field]) -> list[Field]:

@@ -126,7 +126,7 @@ AMOUNT = pattern(
 )
 CATEGORY = pattern(
     r"^(?:sections?|class|group|team|room|segment|cluster|label|region|channel"
-    r"|\w+ (?:code|type|label|cluster|segment)"
+    r"|\w+ (?:code|type|label|cluster|segment)|(?:segment|cluster|group) (?:19|20)\d\d"
     r"|zip|postal|(?:zip|post|postal|pin) ?code|branch|tel|telephone|fax"
     r"|(?:lab|tutor|year) (?:section|group)|\w+ zip|plz|postleitzahl|code postal|klasse|classe|gruppe|groupe"
     r"|邮政编码|行政班|教学班|座位|班级?|班别|年级"
@@ -155,6 +155,7 @@ NOT_A_SCORE = pattern(
     r"|(?:^| )(?:time|date|timestamp|lateness|duration|time taken)$"
     r"|^last downloaded|^zuletzt|时间$|日期$|用时$"
 )
+TOPIC = pattern("number|index|time|position|place")  # may be a subject, whatever else it suggests
 OTHER_MEASURE = pattern(r"(?i)(?<!\d )\b(?:min(?:s|ut\w+)?|hours|cm|kg|iq)\b|attend|absen|[出考]勤")
 EXTRA_CREDIT = pattern(r"\b(?:extra credit|bonus\w*|zusatzpunkte)\b|加分")
 PERIOD = pattern(r"^(?:year|semester|term|period|学年|学期)$")
@@ -201,7 +202,7 @@ HINTED_MARKS = pattern(
     rf"|(?<!\d)/ ?{_AMOUNT}\s*$",
 )
 STATED_WEIGHT = pattern(rf"{_AMOUNT} ?%|(?<!\w)%{_AMOUNT}|^(0[.,]\d+) *$")
-COEFFICIENT = pattern(rf"(?i)(?:\b(?:coeff?\w*|{_WEIGHTS})[.:]? ?|(?<=\w )\(?[x×]){_AMOUNT}\)?(?:\s*$| ?/)")
+COEFFICIENT = pattern(rf"(?i)(?:\b(?:coeff?\w*|{_WEIGHTS})[.:]? ?|(?<=\w )\(?[x×]){_AMOUNT}\)?(?=\s*$| ?/)")
 BRACKETED_AMOUNT = pattern(rf"[(\[](?:0 ?[-–])?[^\d()\[\]%]*{_AMOUNT}[^\d()\[\]%]*[)\]]\s*$")
 # With no brackets, only a round amount or a share: `Math 101` is a course.
 LAST_AMOUNT = pattern(
