@@ -102,6 +102,10 @@ def test_the_notes_name_an_encoding_other_than_utf8(tmp_path):
     [
         ("\n<TABLE border=1><tr><td>Name<td>Mark</TABLE>", "a web page"),
         ('<html xmlns:x="urn:schemas-microsoft-com:office:spreadsheet"><body>', "a web page"),
+        ("Term 2, set B\n<table>\n" + "<tr><td>Lee, Ann</td><td>1,234,567</td></tr>\n" * 9, "a web page"),
+        ("Marks: <br><table><tr><td>Ann<td>71</table>", "a web page"),
+        ("Printed today\n" * 600 + "<html>\n\t<table>\n" + "\t\t<td>\n71\n</td>\n" * 9, "a web page"),
+        ("MIME-Version: 1.0\nContent-Type: multipart/related\n", "a web page"),
         (
             '<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet">',
             "an XML Spreadsheet",
@@ -112,6 +116,17 @@ def test_markup_named_xls_is_called_what_it_is(content, kind, tmp_path, capsys):
     (tmp_path / "marks.xls").write_text(content, encoding="utf-8")
     assert main(["grade", str(tmp_path / "marks.xls")]) == 2
     assert f"marks.xls is {kind}; open it in Excel and save it as .xlsx" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("heading", ["Answer", "<b>Answer</b>", "<table> task"])
+@pytest.mark.parametrize(
+    "cell",
+    ["<table><tr><td>a</td></tr></table>", '"<html>\n<table>\n<tr><td>a, b\n</html>"', "<table><tr><td>cut"],
+)
+def test_markup_in_the_cells_of_a_table_is_text(heading, cell, tmp_path):
+    path = tmp_path / "answers.csv"
+    path.write_text(f"{heading},x,y\n" + "".join(f"{cell},{n},{n * n % 7}\n" for n in range(8)))
+    assert [row[1:] for row in read_text(path).rows()][-2:] == [["6", "1"], ["7", "0"]]
 
 
 def test_a_code_that_looks_like_a_power_of_ten_stays_text():

@@ -11,6 +11,7 @@ import numpy as np
 
 from xl_kmeans.core.base.messages import KMeansError, cause_of, tr
 from xl_kmeans.files.read.delimiters import find_delimiter
+from xl_kmeans.files.read.markup_check import refuse_markup
 from xl_kmeans.files.read.text_fields import Chunk, check_extent, chunk_rows, read_chunks
 from xl_kmeans.sheet.cells.grid import Column, Grid, Strip
 from xl_kmeans.sheet.tables import entries
@@ -21,7 +22,6 @@ from xl_kmeans.sheet.tables.table import Table
 
 MAX_TEXT_BYTES = 512 * 1024**2
 _ENOUGH_TO_DETECT = 1024**2  # bytes
-_WEB_PAGE = re.compile(r"(?is)(?=<).*?<(?:!doctype html|html|table)\b|MIME-Version:")
 _SEP_LINE = re.compile(r'"?sep=([ -~\t])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 # These need no slow detection. `+` and `~` are left out, as they shift UTF-7 and HZ to other characters.
 _PLAIN_ASCII = b"\t\r\n" + bytes(range(ord(" "), ord("~"))).replace(b"+", b"")
@@ -48,7 +48,7 @@ def read_text(path: Path, encoding: str | None = None) -> TextFile:
                 size=MAX_TEXT_BYTES >> 20,
             )
         text, found = _decoded(path.read_bytes(), path.name, encoding)
-        _refuse_markup(text, path.name)
+        refuse_markup(text, path.name)
         source = parse_text(text, path.stem)
         if encoding or found.lower().startswith(("utf-8", "ascii")):
             return source
@@ -132,19 +132,6 @@ def _words(data: bytes) -> bytes:
     if len(data) > _ENOUGH_TO_DETECT or data.isascii() or b"\0" in data:
         return data
     return b"\n".join(dict.fromkeys(re.findall(rb"[A-Za-z\x80-\xff][0-9@-\xff]*", data)))
-
-
-def _refuse_markup(text: str, name: str) -> None:
-    """Web sites give such files the suffix .xls, as Excel opens them."""
-    start = text[:4096].lstrip()
-    if (
-        start.startswith("<")
-        and "urn:schemas-microsoft-com:office:spreadsheet" in start
-        and "<html" not in start
-    ):
-        raise KMeansError("{name} is an XML Spreadsheet; open it in Excel and save it as .xlsx", name=name)
-    if _WEB_PAGE.match(start):
-        raise KMeansError("{name} is a web page; open it in Excel and save it as .xlsx", name=name)
 
 
 def _typed_column(kinds: CellKinds, at: int, table: Table, is_used: bool, is_guessed: bool) -> Column:
