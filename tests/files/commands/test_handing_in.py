@@ -120,6 +120,46 @@ def test_moodle_gets_typed_grades_by_email_and_no_row_for_the_ungraded(tmp_path)
     assert "Left out for want of a grade: 1 student." in done.notes
 
 
+NUMBERED = [["ID number", *CLASS[0]], *([f"N{n}", *row] for n, row in STUDENTS)]
+
+
+def uploaded(path, **options):
+    return [float(row[-1]) for row in read_csv(grade_file(path, upload="moodle", **options).output)[1:]]
+
+
+@pytest.mark.parametrize("kind", ["renamed", "mostly typed", "text"])
+def test_both_remedies_for_earlier_grades_work_and_lose_nothing(kind, tmp_path):
+    count = 15 if kind == "mostly typed" else 1
+    earlier = [*(61.5 + n for n in range(count)), *GRADES[count:]]
+    if kind == "text":
+        rows = read_csv(grade_file(write_csv(tmp_path / "in.csv", NUMBERED), tmp_path / "out.csv").output)
+        rows[1][6] = "61.5"
+        path = write_csv(tmp_path / "edited.csv", rows)
+    else:
+        cells = {f"G{2 + n}": earlier[n] for n in range(count)} | ({"G1": "Agreed"} if count == 1 else {})
+        path = changed(grade_file(book(tmp_path / "in.xlsx", {}, rows=NUMBERED)).output, typing(cells))
+    with pytest.raises(KMeansError, match=r"grade without --upload .* add --grades G$"):
+        grade_file(path, upload="moodle")
+    assert uploaded(path, grades="G") == uploaded(path, grades="agreed" if kind == "renamed" else "Grade")
+    assert uploaded(path, grades="G") == earlier
+    copy = grade_file(path).output
+    assert (uploaded(copy), uploaded(copy, grades="G")) == (GRADES, earlier)
+
+
+def test_grades_taken_as_they_stand_are_checked(tmp_path):
+    path = grade_file(write_csv(tmp_path / "in.csv", NUMBERED), tmp_path / "out.csv", out_of=20).output
+    for options, message in [
+        ({"grades": "G"}, "add --upload"),
+        ({"upload": "moodle", "grades": "Result"}, "does not name one column"),
+        ({"upload": "moodle", "grades": "Band"}, "H2 holds"),
+        ({"upload": "canvas", "id": "ID number", "grades": "G"}, "--out-of"),
+    ]:
+        with pytest.raises(KMeansError, match=message):
+            grade_file(path, **options)
+    done = grade_file(path, upload="canvas", id="ID number", grades="G", out_of=20)
+    assert [float(row[-1]) for row in read_csv(done.output)[1:]] == [20, *grade(CLASS, out_of=20).grades]
+
+
 @pytest.mark.parametrize(
     ("number", "message"), [("N2", "A3 and A5 have the same"), ("", "A5 has no ID number")]
 )

@@ -59,6 +59,7 @@ def grade_file(
     model: AnyPath | None = None,
     upload: str | None = None,
     id: str | None = None,
+    grades: str | None = None,
     force: bool = False,
     progress: Callable[[str], None] = lambda stage: None,
     **options: object,
@@ -73,6 +74,7 @@ def grade_file(
         model: A file that holds a frozen curve to apply, such as an earlier output.
         upload: "canvas" or "moodle", to write NAME.canvas.csv or NAME.moodle.csv for their grade import.
         id: For `upload`, the heading of the column that identifies the students, if it is not the platform's.
+        grades: For `upload`, the heading or letter of a column of grades to take in place of new ones.
         force: Replace an output that this program did not write.
         progress: Called with the name of each stage.
         options: Those of `grade`; `into`, an empty column to fill in place of new ones, as in "Mark" or
@@ -85,9 +87,11 @@ def grade_file(
     """
     if id is not None and upload is None:
         raise KMeansError("--id names the column that an upload goes by; add --upload, or leave it out")
+    if grades is not None and upload is None:
+        raise KMeansError("--grades names the column that an upload takes; add --upload, or leave it out")
     platform = None if upload is None else word(upload, "upload", PLATFORMS)
     source = Source(path, sheet, range, encoding, model)
-    return _run(Request(GRADE, options, progress), source, output, force, platform, id)
+    return _run(Request(GRADE, options, progress), source, output, force, platform, id, grades)
 
 
 def cluster_file(
@@ -204,6 +208,7 @@ def _run(
     force: bool,
     platform: str | None = None,
     identifier: str | None = None,
+    grades: str | None = None,
 ) -> FileResult:
     job, options = request.job, {name: raw for name, raw in request.options.items() if raw is not None}
     switch_language(asked_language(options) or current_language())
@@ -236,7 +241,7 @@ def _run(
             notes += [tr("Not brought up to date: {problems}.", problems=problems)] if problems else []
     if not editor and not as_text:
         editor = new_workbook(outcome, typed_grid(text, outcome.table) if text else None)
-    upload = upload_file(outcome, platform, identifier) if platform else None
+    upload = upload_file(outcome, platform, identifier, grades) if platform else None
     notes += upload.notes if upload else []
     request.say(tr("Writing"))
     if outcome.has_typed:  # a text file cannot say which cells, so no later run may replace its results

@@ -3,13 +3,14 @@
 import csv
 import io
 import re
+import statistics
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from xl_kmeans.core.base.messages import KMeansError, counted, listed, tr
 from xl_kmeans.files.write.csv_output import as_text
-from xl_kmeans.sheet.cells.address import cell_address
-from xl_kmeans.sheet.cells.cell_values import cell_text
+from xl_kmeans.sheet.cells.address import cell_address, column_letters
+from xl_kmeans.sheet.cells.cell_values import Cell, cell_text
 from xl_kmeans.sheet.cells.ownership import MAIN_RESULT, UPLOADED
 from xl_kmeans.sheet.jobs.outcome import Outcome
 from xl_kmeans.sheet.tables.read_table import row_name
@@ -27,6 +28,8 @@ _IDENTIFIERS = {
 }
 _CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+_NUMBER = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
+_SAME_UNITS = 1.5  # the most that other settings are taken to move a class's mean, as a ratio
 
 
 class Upload(NamedTuple):
@@ -34,13 +37,18 @@ class Upload(NamedTuple):
     notes: list[str]
 
 
-def upload_file(outcome: Outcome, platform: str, named: str | None) -> Upload:
-    """`named` is the heading of the column that identifies students, where the table's own do not tell."""
-    if outcome.contradicted:
+def upload_file(outcome: Outcome, platform: str, named: str | None, source: str | None) -> Upload:
+    """`named` is the heading of the column that identifies students, where the table's own do not tell.
+
+    `source` is a column whose grades are to be uploaded in place of this run's.
+    """
+    if outcome.contradicted and source is None:
         raise KMeansError(
-            "the earlier grades in {cells} differ from those that would be uploaded, and may have been "
-            "typed or made with other settings; delete the earlier results, or work in a workbook",
+            "the earlier grades in {cells} differ from the new ones, and may have been typed or made with "
+            "other settings; for the new ones, grade without --upload and upload from that copy; "
+            "for the earlier ones as they stand, add --grades {column}",
             cells=outcome.contradicted.a1(),
+            column=column_letters(outcome.contradicted.left),
         )
     table = outcome.table
     columns = _columns(table)
@@ -48,9 +56,12 @@ def upload_file(outcome: Outcome, platform: str, named: str | None) -> Upload:
     key = _complete(table, found, columns, platform)
     # An export made after an upload has the item, and Canvas then knows it by the number in its heading.
     earlier = (it.heading for it in columns.values() if re.fullmatch(rf"{tr(UPLOADED)} \(\d+\)", it.heading))
-    heading, grades = _grades(outcome, next(earlier, tr(UPLOADED)))
+    heading, new = _new_grades(outcome, next(earlier, tr(UPLOADED)))
+    grades = new if source is None else _standing_grades(table, source)
     texts = {name: columns[place].texts for name, place in found.items()}
     if platform == "canvas":
+        if source is not None:
+            _check_units(outcome, grades, new)
         rows = _canvas_rows(outcome, columns, texts, heading, grades)
         advice = tr("In the Canvas gradebook choose Import. The grades go to {item!r}.", item=heading)
     else:
@@ -61,6 +72,8 @@ def upload_file(outcome: Outcome, platform: str, named: str | None) -> Upload:
             item=heading,
         )
     notes = [advice, tr("Set the item not to count towards the course total, or the scores count twice.")]
+    if source is not None:
+        notes.append(tr("The upload has the grades in column {name}, not the new ones.", name=source))
     if ungraded := grades.count(""):
         notes.append(tr("Left out for want of a grade: {students}.", students=counted(ungraded, "student")))
     text = io.StringIO()
@@ -164,7 +177,7 @@ def _faults(table: Table, place: int, field: _Field) -> Iterator[KMeansError]:
             )
 
 
-def _grades(outcome: Outcome, item: str) -> tuple[str, list[str]]:
+def _new_grades(outcome: Outcome, item: str) -> tuple[str, list[str]]:
     """The item's name, and each student's grade as the sheet would show it, typed ones included."""
     column = next(
         (
@@ -176,17 +189,45 @@ def _grades(outcome: Outcome, item: str) -> tuple[str, list[str]]:
     )
     if column is None:
         raise KMeansError("the upload takes the grade as a number; leave :band out of into")
-    grades = []
-    for row in outcome.table.rows.tolist():
-        cell = column.cells.cell(row - outcome.area.top)
-        if cell is not None and not isinstance(cell, float):
-            raise KMeansError(
-                "{cell} holds {text!r}, but the upload takes numbers; correct it, or clear it",
-                cell=cell_address(row, column.place),
-                text=cell_text(cell),
-            )
-        grades.append(cell_text(cell))
+    rows = outcome.table.rows.tolist()
+    grades = [_number(column.cells.cell(row - outcome.area.top), row, column.place) for row in rows]
     return column.heading if column.is_form else item, grades
+
+
+def _standing_grades(table: Table, source: str) -> list[str]:
+    """`source` is a heading or a letter. A letter comes first in capitals, as the refusal suggests one."""
+    grid, row = table.grid, table.header_row
+    places = [at for at in grid.columns if column_letters(at) == source.strip()] or [
+        at for at in grid.columns if row is not None and _key(cell_text(grid.cell(row, at))) == _key(source)
+    ]
+    cells = [(row, at) for at in places for row in table.rows.tolist()] if len(places) == 1 else []
+    grades = [_number(grid.cell(*cell), *cell) for cell in cells]
+    if not any(grades):
+        raise KMeansError(
+            "{name!r} does not name one column of grades; give --grades its letter, such as G", name=source
+        )
+    return grades
+
+
+def _number(cell: Cell, row: int, place: int) -> str:
+    text = cell_text(cell).strip()
+    if text and not isinstance(cell, float) and not _NUMBER.fullmatch(text):
+        raise KMeansError(
+            "{cell} holds {text!r}, but the upload takes numbers; correct it, or clear it",
+            cell=cell_address(row, place),
+            text=text,
+        )
+    return text.replace(",", ".")
+
+
+def _check_units(outcome: Outcome, standing: list[str], new: list[str]) -> None:
+    """Canvas is told what the grades are out of, and a text file does not record that."""
+    then, now = (statistics.mean(float(it) for it in grades if it) for grades in (standing, new))
+    if "out_of" not in outcome.options and not now / _SAME_UNITS <= then <= now * _SAME_UNITS:
+        raise KMeansError(
+            "those grades may not be out of {out_of:g}; say what they are out of with --out-of",
+            out_of=outcome.facts["out_of"],
+        )
 
 
 def _canvas_rows(
