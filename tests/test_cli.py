@@ -16,6 +16,7 @@ from tests.sheet.sheet_samples import gradebook
 from tests.support import SHARED_DATA, shared
 from xl_kmeans import __version__, cluster_file, grade_file, progress
 from xl_kmeans.cli import main
+from xl_kmeans.files.write.editor import Editor
 from xl_kmeans.sheet.options.job_options import OPTIONS
 
 POINTS_CSV = "".join(f"{x},{y}\n" for x, y in POINTS)
@@ -166,26 +167,43 @@ def test_wildcards_pass_over_lock_files_and_earlier_outputs(run):
         assert (status, outputs) == (0, ["a [1].clustered.xlsx", "b.clustered.xlsx"])
 
 
-def test_ctrl_c_while_writing_leaves_nothing(run, monkeypatch):
-    def interrupt(editor, file):
-        file.write(b"half")
-        raise KeyboardInterrupt
+def signalled_while_writing(name, handler, run, monkeypatch):
+    """The command starts with `handler`, and gets the signal again as it cleans up."""
+    if os.name == "nt" and name != "SIGINT":
+        pytest.skip("Windows ends a process without a signal")
+    number, save = getattr(signal, name), Editor.save
 
-    monkeypatch.setattr("xl_kmeans.files.write.editor.Editor.save", interrupt)
+    def signalled(editor, file):
+        save(editor, file)
+        try:
+            signal.raise_signal(number)
+        finally:
+            signal.raise_signal(number)
+            cleaned.append(True)
+
+    monkeypatch.setattr(Editor, "save", signalled)
+    before, cleaned = signal.signal(number, handler), []
+    try:
+        done = run("cluster points.csv -k 2")
+    finally:
+        assert signal.signal(number, before) == handler
+    assert cleaned
+    return done
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "word"),
+    [("SIGINT", 130, "interrupted"), ("SIGTERM", 143, "terminated"), ("SIGHUP", 129, "terminated")],
+)
+def test_a_signal_while_writing_leaves_nothing(name, status, word, run, monkeypatch):
     before = files()
-    status, _, err = run("cluster points.csv -k 2")
-    assert (status, err.strip(), files()) == (130, "xl-kmeans: interrupted", before)
+    done = signalled_while_writing(name, signal.default_int_handler, run, monkeypatch)
+    assert (*done, files()) == (status, "", f"xl-kmeans: {word}\n", before)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without a signal")
-def test_sigterm_while_writing_leaves_nothing(run, monkeypatch):
-    def terminate(editor, file):
-        file.write(b"half")
-        signal.raise_signal(signal.SIGTERM)
-
-    monkeypatch.setattr("xl_kmeans.files.write.editor.Editor.save", terminate)
-    before = files()
-    assert (*run("cluster points.csv -k 2"), files()) == (143, "", "xl-kmeans: terminated\n", before)
+def test_nohup_keeps_the_command_running(run, monkeypatch):
+    assert signalled_while_writing("SIGHUP", signal.SIG_IGN, run, monkeypatch)[0] == 0
+    assert Path("points.clustered.xlsx").exists()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on the size of files")
@@ -201,14 +219,44 @@ def test_no_room_for_files_gets_one_line_and_leaves_nothing(run, most_bytes):
     assert (done.returncode, done.stderr.count(b"\n"), files()) == (2, 1, before), done.stderr
 
 
-def test_a_closed_output_gets_one_line(run):
+def into_closed_pipe(line, *streams):
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-m", "xl_kmeans", "grade", "class.csv"]
-    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | dict.fromkeys(streams, writing)
+    done = subprocess.run([sys.executable, "-m", "xl_kmeans", *line.split()], **pipes)
     os.close(writing)
-    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
-    assert done.stderr.startswith(b"xl-kmeans: cannot print the result")
+    return done
+
+
+@pytest.mark.parametrize(
+    ("line", "written"),
+    [
+        ("grade class.csv --json", {"class.graded.xlsx"}),
+        ("cluster class.csv points.csv -k 2", {"class.clustered.xlsx", "points.clustered.xlsx"}),
+        ("template gradebook", {"gradebook.xlsx"}),
+        ("--version", set()),
+        ("grade --help", set()),
+        ("", set()),
+    ],
+)
+def test_a_closed_output_stops_no_work_and_has_a_status_of_its_own(line, written, run):
+    done = into_closed_pipe(line, "stdout")
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert done.stderr.startswith(b"xl-kmeans: the work is done, but its result cannot be printed")
+    assert {path.name for path in Path().glob("*.xlsx")} == written
+
+
+@pytest.mark.parametrize("line", ["grade none.csv", "grade class.csv none.csv", "doctor --to none"])
+def test_a_failure_keeps_its_status_though_nothing_can_be_printed(line, run):
+    assert into_closed_pipe(line, "stdout", "stderr").returncode == 2
+
+
+def test_streams_that_were_closed_before_the_start(run, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        patch.setattr(sys, "stderr", None)
+        assert main(["grade", "class.csv"]) == 1
+    assert Path("class.graded.xlsx").exists()
 
 
 def test_a_question_ends_with_flags_that_can_be_pasted(run):
@@ -266,7 +314,7 @@ def test_progress_shows_on_a_terminal_and_is_wiped(monkeypatch):
             return True
 
         def write(self, text):
-            written.append(text)
+            written.append("" + text)  # refuses bytes, as a text stream does
             if "Searching" in text:
                 shown.set()
 

@@ -1,14 +1,10 @@
 """The `xl-kmeans` command. Each command imports what it needs, so that the others start quickly."""
 
 import atexit
-import contextlib
 import gc
-import io
 import json
 import signal
-import sys
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,19 +12,17 @@ from typing import Any
 import click
 
 from xl_kmeans import __version__
+from xl_kmeans.cli_printing import prepare_streams, show, show_and_exit, why_unprinted
+from xl_kmeans.cli_signals import Stopped, stopping_cleanly
 from xl_kmeans.cli_wording import WordedCommand, WordedGroup
 from xl_kmeans.core.base.language import language_scope
 from xl_kmeans.core.base.messages import KMeansError, cause_of, listed, paragraph, tr
 
+UNPRINTED = 1
 BAD_INPUT = 2
-INTERRUPTED = 130  # as a shell reports Ctrl-C
-TERMINATED = 143
+SIGNALLED = 128  # plus the signal's number, as a shell reports it
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _REUSED_BLOCK_BYTES = 30 << 20
-
-
-class _TerminatedError(BaseException):
-    """Raised on SIGTERM, so that a half-written output is removed as it is on Ctrl-C."""
 
 
 class _JobCommand(WordedCommand):
@@ -65,12 +59,17 @@ def _commands() -> click.Group:
 
     # Click does not rewrap a paragraph that starts with \b.
     @click.group(cls=WordedGroup, help=f"{about}\n\n\b\n{example}", invoke_without_command=True)
-    @click.version_option(__version__, message="xl-kmeans %(version)s", help=tr("Show the version and exit."))
     @click.pass_context
     def group(context: click.Context) -> None:
         if context.invoked_subcommand is None:
-            click.echo(context.get_help())
+            show(context.get_help())
 
+    def version(context: click.Context, _: click.Parameter, is_asked: bool) -> None:
+        if is_asked:
+            show_and_exit(context, f"xl-kmeans {__version__}")
+
+    eager: dict[str, Any] = {"is_flag": True, "is_eager": True, "expose_value": False}
+    group.params.append(option("--version", tr("Show the version and exit."), callback=version, **eager))
     path = click.Path(path_type=Path)
     force = option("--force", tr("Replace an output that this program did not write."), is_flag=True)
     folder = option("--to", tr("The add-in's folder, if not Excel's XLSTART."), "DIR", type=path)
@@ -94,6 +93,7 @@ def _commands() -> click.Group:
             type=click.Choice(["canvas", "moodle"], case_sensitive=False),
         ),
         option("--id", tr("For --upload, the column of student numbers or emails."), "COLUMN"),
+        option("--grades", tr("For --upload, a column of grades to take as they stand."), "COLUMN"),
     ]
     model = option("--model", tr("Apply the curve in an earlier output, not a new one."), "FILE")
     about = tr(
@@ -131,20 +131,20 @@ def _commands() -> click.Group:
 def _template(name: str | None, output: Path | None, force: bool) -> None:
     from xl_kmeans.files.commands.templates import write_template
 
-    click.echo(tr("Wrote {path}", path=write_template(name, output, force)))
+    show(tr("Wrote {path}", path=write_template(name, output, force)))
 
 
 def _install(to: Path | None) -> None:
     from xl_kmeans.excel.setup.install import install
 
-    click.echo(tr("Installed {path}\nRestart Excel to load it.", path=install(to)))
+    show(tr("Installed {path}\nRestart Excel to load it.", path=install(to)))
 
 
 def _uninstall(to: Path | None) -> None:
     from xl_kmeans.excel.setup.install import uninstall
 
     removed = uninstall(to)
-    click.echo(tr("Removed {path}", path=removed) if removed else tr("The add-in is not installed."))
+    show(tr("Removed {path}", path=removed) if removed else tr("The add-in is not installed."))
 
 
 def _doctor(to: Path | None) -> int:
@@ -154,39 +154,39 @@ def _doctor(to: Path | None) -> int:
     failed = []
     for check in diagnose(to):
         verdict = {True: tr("ok"), False: tr("PROBLEM"), None: tr("skipped")}[check.ok]
-        click.echo(
+        show(
             verdict
             + " " * (9 - text_width(verdict))
             + tr("{heading}: {text}", heading=check.name, text=check.detail)
         )
         if check.ok is False:
             failed.append(check.name)
-            click.echo(f"{'':8} {check.remedy}")
+            show(f"{'':8} {check.remedy}")
     return _complain(tr("problems found: {checks}", checks=tr(", ").join(failed))) if failed else 0
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         _tune_process()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # Not every console can show Chinese. A pipe on Windows would get the system's code page.
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    prepare_streams()
+    with stopping_cleanly():
+        try:
+            status = _run(arguments)
+        except Stopped as stop:
+            _complain(tr("interrupted") if stop.number == signal.SIGINT else tr("terminated"))
+            return SIGNALLED + stop.number
+    if not status and (cause := why_unprinted()):
+        _complain(tr("the work is done, but its result cannot be printed: {cause}", cause=cause))
+        return UNPRINTED
+    return status
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     try:
-        with _stopping_cleanly():
-            # On Windows click would expand wildcards and %NAMES% in every argument, even in a column's name.
-            return (
-                _commands().main(arguments, "xl-kmeans", standalone_mode=False, windows_expand_args=False)
-                or 0
-            )
+        # On Windows click would expand wildcards and %NAMES% in every argument, even in a column's name.
+        return _commands().main(arguments, "xl-kmeans", standalone_mode=False, windows_expand_args=False) or 0
     except KMeansError as error:
         return _complain(str(error))
-    except (click.Abort, KeyboardInterrupt):
-        _complain(tr("interrupted"))
-        return INTERRUPTED
-    except _TerminatedError:
-        _complain(tr("terminated"))
-        return TERMINATED
     except OSError as error:
         return _complain(cause_of(error))
 
@@ -200,30 +200,8 @@ def _tune_process() -> None:
     bytes(_REUSED_BLOCK_BYTES)
 
 
-@contextlib.contextmanager
-def _stopping_cleanly() -> Iterator[None]:
-    def stop(*_: object) -> None:
-        raise _TerminatedError
-
-    is_main = threading.current_thread() is threading.main_thread()  # no other may set a handler
-    before = signal.signal(signal.SIGTERM, stop) if is_main else None
-    try:
-        yield
-    finally:
-        if before is not None:
-            signal.signal(signal.SIGTERM, before)
-
-
-def _print(text: str) -> None:
-    try:
-        click.echo(text)
-    except OSError as error:
-        sys.stdout = io.StringIO()  # or Python would try again, and complain, as it exits
-        raise KMeansError("cannot print the result: {cause}", cause=cause_of(error)) from None
-
-
 def _complain(message: str) -> int:
-    click.echo(f"xl-kmeans: {' '.join(message.splitlines())}", err=True)
+    show(f"xl-kmeans: {' '.join(message.splitlines())}", err=True)
     return BAD_INPUT
 
 
@@ -244,12 +222,12 @@ def _each_file(job: str, files: Sequence[str], output: str | None, as_json: bool
                 message = error.with_flags() if isinstance(error, Question) else str(error)
                 status = _complain(f"{task.path}: {message}" if several else message)
                 if as_json and several:
-                    _print(json.dumps({"input": str(task.path), "error": message}))
+                    show(json.dumps({"input": str(task.path), "error": message}))
                 continue
             with language_scope(result.language):
                 lines = [*result.summary, tr("Wrote {path}", path=result.output)]
             if as_json:
-                _print(json.dumps({"input": str(task.path)} | result.to_dict(), allow_nan=False))
+                show(json.dumps({"input": str(task.path)} | result.to_dict(), allow_nan=False))
             else:
-                _print("\n  ".join([str(task.path), *lines]) if several else "\n".join(lines))
+                show("\n  ".join([str(task.path), *lines]) if several else "\n".join(lines))
     return status

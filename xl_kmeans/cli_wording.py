@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import click
 
+from xl_kmeans.cli_printing import show_and_exit
 from xl_kmeans.core.base.messages import KMeansError, listed, tr
 
 _WIDE = "[\u3000-\u9fff\uff01-\uff60]"
@@ -45,7 +46,7 @@ class WordedCommand(click.Command):
 
     def get_help_option(self, ctx: click.Context) -> click.Option | None:
         if option := super().get_help_option(ctx):
-            option.help = tr("Show this message and exit.")
+            option.help, option.callback = tr("Show this message and exit."), _show_help
         return option
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -65,6 +66,11 @@ class WordedGroup(WordedCommand, click.Group):
             )
             raise _refusal(ctx, message)
         return super().resolve_command(ctx, args)
+
+
+def _show_help(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked and not ctx.resilient_parsing:
+        show_and_exit(ctx, ctx.get_help())
 
 
 def _refusal(ctx: click.Context, problem: str) -> KMeansError:

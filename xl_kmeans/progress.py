@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from xl_kmeans.cli_printing import show
 from xl_kmeans.core.base.messages import tr
 from xl_kmeans.sheet.cells.cell_values import text_width
 
@@ -20,7 +21,7 @@ def progress(label: str = "") -> Iterator[Callable[[str], None]]:
     started = time.monotonic()
     done = threading.Event()
 
-    def show() -> None:
+    def tick() -> None:
         width = 0
         pause = QUIET_SECONDS
         while not done.wait(pause):
@@ -28,15 +29,15 @@ def progress(label: str = "") -> Iterator[Callable[[str], None]]:
                 "{stage} ... {seconds:.0f} s", stage=stages[-1], seconds=time.monotonic() - started
             )
             width = max(width, text_width(line))
-            print("\r" + line + " " * (width - text_width(line)), end="", file=sys.stderr, flush=True)
+            show("\r" + line + " " * (width - text_width(line)), err=True, end="")
             pause = TICK_SECONDS
         if width:
-            print(f"\r{'':{width}}\r", end="", file=sys.stderr, flush=True)
+            show(f"\r{'':{width}}\r", err=True, end="")
 
     if not sys.stderr.isatty():
         yield stages.append
         return
-    ticker = threading.Thread(target=show, daemon=True)
+    ticker = threading.Thread(target=tick, daemon=True)
     ticker.start()
     try:
         yield stages.append

@@ -73,6 +73,7 @@ def cause_of(error: OSError) -> str:
         errno.ENOENT: tr("no such file or directory"),
         errno.ENOSPC: tr("no space left on device"),
         errno.ENOTDIR: tr("not a directory"),
+        errno.EPIPE: tr("broken pipe"),
         errno.EROFS: tr("read-only file system"),
     }
     return usual.get(error.errno) or (error.strerror or str(error)).lower()
