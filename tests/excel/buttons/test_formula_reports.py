@@ -37,6 +37,7 @@ def lists_each(report, names, results):
     [
         ('=KMEANS_GRADE(A1:D25,{4,2,1},,,"decimals=0")', 0),
         ('=KMEANS_GRADE(Class!$C:$F, "4,2,1", 100, , "decimals=0")', 2),
+        ('=KMEANS_GRADE(C1:F25,{4,2,1},,,"decimals=0; columns=B:D")', 2),
         ("=KMEANS_GRADE(A:D,'Ann''s rules'!A1:C1,'Ann''s rules'!H9,,'Ann''s rules'!A3:B9)", 0),
     ],
 )
@@ -57,7 +58,6 @@ def test_the_report_has_the_formulas_grades(tmp_path, formula, left):
     [
         ("=KMEANS_GRADE(A1:D25)+1", 0),
         ("=KMEANS_GRADE(A1:D25,2*'Ann''s rules'!A1:C1)", 0),
-        ('=KMEANS_GRADE(C1:F25,,,,"columns=B:C")', 2),
     ],
 )
 def test_a_formula_whose_settings_are_not_plain_is_named(tmp_path, formula, left):

@@ -1,13 +1,14 @@
 """What a button shows and asks before it writes: in boxes on Windows, in the pane in Lite."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from xl_kmeans.core.base.messages import KMeansError, tr, tr_as, tr_later
-from xl_kmeans.excel.buttons.existing_formulas import SecondAnswer
+from xl_kmeans.excel.buttons.existing_formulas import SecondAnswer, second_answer
 from xl_kmeans.excel.buttons.press import FIRST_OPTIONS, Press, WritePlan
-from xl_kmeans.sheet.options.job_options import read_options, typed_options
+from xl_kmeans.excel.buttons.setting_places import steps_to_set
+from xl_kmeans.sheet.options.job_options import OPTIONS, read_options, typed_options
 from xl_kmeans.sheet.tables.question import Question
 
 _FIRST_QUESTIONS = {
@@ -42,7 +43,7 @@ async def converse(press: Press, dialogs: Dialogs) -> Sequence[str]:
     titles = {"cluster": tr("Cluster"), "grade": tr_as("button", "Grade"), "choose_k": tr("Choose k")}
     title, first = titles[press.button], FIRST_OPTIONS[press.button]
     if press.answering:
-        plan = await press.plan({})
+        plan = await _plan(press, {})
         return await press.write(plan) if _confirm(dialogs, title, plan, tr("Write this report?")) else ()
     options = press.remembered()
     answer = _edit(dialogs, title, tr(_FIRST_QUESTIONS[press.button]), str(options.pop(first, "")))
@@ -51,7 +52,7 @@ async def converse(press: Press, dialogs: Dialogs) -> Sequence[str]:
     typed: str | None = typed_options({first: answer, **options} if answer.strip() else options)
     while typed is not None:
         try:
-            plan = await press.plan(press.changed(read_options(typed)))
+            plan = await _plan(press, press.changed(read_options(typed)))
         except SecondAnswer:
             raise
         except Question as question:
@@ -72,7 +73,7 @@ async def converse(press: Press, dialogs: Dialogs) -> Sequence[str]:
 async def fill_in_form(press: Press, answer: str, typed: str, write: bool) -> Sequence[str]:
     """Lite's form, which a script cannot fill in: a question ends with the whole text for its options box."""
     try:
-        plan = await press.plan(press.options(answer, typed))
+        plan = await _plan(press, press.options(answer, typed))
     except Question as question:
         suggested = dict(question.suggested)
         if answer.strip() and FIRST_OPTIONS[press.button] in suggested:
@@ -86,6 +87,29 @@ async def fill_in_form(press: Press, answer: str, typed: str, write: bool) -> Se
     if not write:
         return (*plan.lines, tr("Nothing is written yet. If this is right, tick write and run it again."))
     return (*plan.lines, *await press.write(plan))
+
+
+async def _plan(press: Press, given: Mapping[str, object]) -> WritePlan:
+    """A table that a formula answers takes its settings from the formula, so no box is offered for them."""
+    formula = press.answering
+    if formula and given and given.keys() <= OPTIONS[press.button].keys() - {"like"}:
+        steps = await steps_to_set(press, formula, given)
+        raise second_answer(press.button, formula.cell, tr("empty the boxes, then {steps}", steps=steps))
+    try:
+        return await press.plan(given)
+    except Question as question:
+        if formula and not given:
+            steps = await steps_to_set(press, formula, question.suggested)
+            doubts = tr("; ").join(question.doubts)
+            message = tr_later("{doubts}; check this, then {steps}")
+            raise SecondAnswer(message, doubts=doubts, steps=steps) from None
+        if press.formulas:  # if the answer would be refused, say so now
+            try:
+                await press.plan({**given, **question.suggested})
+            except KMeansError as error:
+                if isinstance(error, SecondAnswer):
+                    raise
+        raise
 
 
 def _confirm(dialogs: Dialogs, title: str, plan: WritePlan, question: str) -> bool | None:

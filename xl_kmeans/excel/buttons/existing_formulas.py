@@ -30,6 +30,8 @@ class AnsweringFormula(NamedTuple):
     cell: str
     data: Area
     settings: dict[str, object]
+    function: Function
+    arguments: Mapping[str, Target | str | float]  # those after the data that were not left out
 
     def view(self, grid: Grid) -> Grid:
         """The sheet as the formula sees it: the values in its columns, and nothing else."""
@@ -54,7 +56,7 @@ async def answering_formula(
         pairs = zip(function.arguments[1:], arguments[1:], strict=False)
         given = {argument.name: _value(word, str(grid.sheet)) for argument, word in pairs if word}
         if (settings := await stated_settings(host, job, data, given)) is not None:
-            return AnsweringFormula(cell_address(spill.top, spill.left), data, settings)
+            return AnsweringFormula(cell_address(spill.top, spill.left), data, settings, function, given)
     return None
 
 
@@ -65,7 +67,11 @@ def refuse_second_answer(formulas: Mapping[Area, str], outcome: Outcome) -> None
             if _function_of(word, outcome.job) and _may_read(argument, after, outcome):
                 remedy = tr("change its settings, or delete it to get plain values and a report")
                 cell = cell_address(spill.top, spill.left)
-                raise SecondAnswer(_ALREADY_ANSWERED[outcome.job], cell=cell, remedy=remedy)
+                raise second_answer(outcome.job, cell, remedy)
+
+
+def second_answer(job: str, cell: str, remedy: str) -> SecondAnswer:
+    return SecondAnswer(_ALREADY_ANSWERED[job], cell=cell, remedy=remedy)
 
 
 def _function_of(word: Token, job: str) -> Function | None:

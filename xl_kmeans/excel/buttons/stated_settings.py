@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from xl_kmeans.excel.buttons.defined_names import Target
 from xl_kmeans.excel.buttons.host import Host
 from xl_kmeans.sheet.cells.address import Area
-from xl_kmeans.sheet.options.job_options import OPTIONS, read_options
+from xl_kmeans.sheet.options.job_options import read_options
 from xl_kmeans.sheet.options.parsing import is_blank
+from xl_kmeans.sheet.options.relettering import relettered
 
 
 async def stated_settings(
@@ -24,6 +25,6 @@ async def stated_settings(
         given[name] = grids[sheet].rows(area._replace(bottom=bottom))
     settings = read_options(given.pop("options", None))
     settings |= {name: value for name, value in given.items() if not is_blank(value)}
-    # A formula counts column letters from the first of its range, and a button from A.
-    has_letters = any(option.names_columns for name, option in OPTIONS[job].items() if name in settings)
-    return None if data.left and has_letters else settings
+    if not data.left:
+        return settings
+    return relettered(job, settings, data, data.left, (await host.values(host.sheet)).rows)

@@ -1,6 +1,5 @@
 """A table that our formulas already grade or cluster, and the settings that they use."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,14 +9,11 @@ from xl_kmeans.files.formulas.calls import Expression, LiveFormula, Operation
 from xl_kmeans.files.formulas.evaluate import Evaluator
 from xl_kmeans.files.formulas.places import Place
 from xl_kmeans.files.formulas.syntax import Constant
-from xl_kmeans.sheet.cells.address import SHEET_COLUMNS, Area, column_index, column_letters
-from xl_kmeans.sheet.cells.cell_values import cell_text
+from xl_kmeans.sheet.cells.address import Area
 from xl_kmeans.sheet.functions.declaration import Function
 from xl_kmeans.sheet.options.job_options import OPTIONS, read_options
 from xl_kmeans.sheet.options.parsing import as_rows, is_blank
-
-_LETTERS = re.compile(r"[A-Z]{1,3}(:[A-Z]{1,3})?", re.IGNORECASE)
-_HEADING_ROWS = 20  # searched for a heading such as "HW", which would otherwise be read as column letters
+from xl_kmeans.sheet.options.relettering import relettered
 
 
 class LiveTable(NamedTuple):
@@ -101,22 +97,9 @@ def call_with(
 def _relettered(
     job: str, settings: dict[str, object], data: Place, shift: int, evaluator: Evaluator
 ) -> dict[str, object]:
-    """Shift column letters: a flag counts them from column A, a formula from its range's first column."""
-
-    def shifted(value: object) -> object:
-        if isinstance(value, tuple):
-            return tuple(map(shifted, value))
-        if not (isinstance(value, str) and _LETTERS.fullmatch(value)):
-            return value
-        sheet, area = data
-        top = evaluator.cells.read(Place(sheet, area._replace(bottom=area.top + _HEADING_ROWS)))
-        if any(cell_text(cell).strip().casefold() == value.casefold() for row in top.rows() for cell in row):
-            return value
-        columns = ((column_index(end) + shift) % SHEET_COLUMNS for end in value.split(":"))
-        return ":".join(map(column_letters, columns))
-
-    options = [it for it in OPTIONS[job].values() if shift and it.names_columns and it.name in settings]
-    return settings | {it.name: shifted(it.parse(settings[it.name])) for it in options}
+    return relettered(
+        job, settings, data.area, shift, lambda area: evaluator.cells.read(Place(data.sheet, area)).rows()
+    )
 
 
 def _arguments(formula: LiveFormula) -> dict[str, Expression]:
