@@ -71,6 +71,15 @@ def test_a_copy_whose_settings_sheet_was_deleted_keeps_its_settings(tmp_path):
     )
 
 
+def test_a_formula_that_read_an_error_loses_its_stored_value_with_the_error(tmp_path):
+    cells = {"E1": '=KMEANS_GRADE_DETAIL(A1:D22,,,,"language=zh")', "K1": ("=COUNTA(F2:F22)", 21)}
+    live = recalc_file(book(tmp_path / "in.xlsx", cells, rows=[*CLASS, ["Away", 70]])).output
+    rewrite(live, "COUNTA(F2:F22)</f>", "COUNTA(F2:F22)</f><v>21</v>")
+    done = grade_file(live)
+    assert read(done.output, "E22:G22") == [["", "", "未评定"]]
+    assert openpyxl.load_workbook(done.output, data_only=True)["Data"]["K1"].value is None
+
+
 def test_edited_reasons_stay(tmp_path):
     first = grade_file(write_template("gradebook", tmp_path)).output
     again = grade_file(changed(first, typing({"K2": "Appeal upheld"}, "Scores")), weights="5,1,1,1")

@@ -10,12 +10,14 @@ from xl_kmeans.files.formulas.evaluate import Evaluator
 from xl_kmeans.files.formulas.live_table import LiveTable, call_with
 from xl_kmeans.files.formulas.patched_cells import Patch
 from xl_kmeans.files.formulas.places import Place
+from xl_kmeans.files.formulas.skipped_rows import without_errors
 from xl_kmeans.files.formulas.stale import OrdinaryFormulas
 from xl_kmeans.files.formulas.syntax import Constant, parse, spelled
 from xl_kmeans.files.ooxml.markup import find_all, relationship_id
 from xl_kmeans.files.read.records import DefinedName
 from xl_kmeans.files.read.workbook import Workbook
 from xl_kmeans.files.write.editor import Editor
+from xl_kmeans.sheet.cells.address import Area
 from xl_kmeans.sheet.cells.cell_values import ExcelError
 from xl_kmeans.sheet.cells.digests import cell_codes, digest
 from xl_kmeans.sheet.cells.grid import Column
@@ -75,10 +77,13 @@ def renewed_values(
     """Work those values out again, and write each where there is still room for it."""
     for name, place in outdated.items():
         function = next((it for it in FUNCTIONS.values() if name.endswith(it.name)), None)
-        rows = function and evaluator.value(call_with(function, table, outcome.options, evaluator))
-        if function and isinstance(rows, list) and not isinstance(rows, Refusal):
-            rows = [row[-place.area.width :] for row in rows] if function.per_row == "result" else rows
-            if not evaluator.cells.obstacle((patch := Patch.of(place, rows)).place):
+        call = function and call_with(function, table, outcome.options, evaluator)
+        rows = call and evaluator.value(call)
+        if function and call and isinstance(rows, list) and not isinstance(rows, Refusal):
+            columns = without_errors(Patch.of(place, rows), call, evaluator).columns
+            columns = columns[-place.area.width :] if function.per_row == "result" else columns
+            area = Area.sized(*place.area[:2], len(rows), len(columns))
+            if not evaluator.cells.obstacle((patch := Patch(Place(place.sheet, area), columns)).place):
                 evaluator.cells.put(patch)
                 editor.write(place.sheet, *place.area[:2], patch.columns)
                 _claim_extra(editor, table.sheet, function, patch)

@@ -8,8 +8,9 @@ from xl_kmeans.files.formulas.calls import LiveFormula, cannot_evaluate, reads
 from xl_kmeans.files.formulas.evaluate import Evaluator
 from xl_kmeans.files.formulas.live_table import LiveTable
 from xl_kmeans.files.formulas.patched_cells import Patch
-from xl_kmeans.files.formulas.places import PlaceIndex
+from xl_kmeans.files.formulas.places import Place, PlaceIndex
 from xl_kmeans.files.formulas.plain_values import claim_results, drop_add_in_link
+from xl_kmeans.files.formulas.skipped_rows import without_errors
 from xl_kmeans.files.formulas.stale import Ordinary, OrdinaryFormulas, pin_spill_references
 from xl_kmeans.files.read.workbook import Workbook
 from xl_kmeans.files.write.editor import Editor
@@ -42,12 +43,13 @@ class Recalculation:
         self._ordinary = OrdinaryFormulas(workbook, replaced)
         self._check_old_spills()
         self.evaluator.run(say)
-        self._stale = self._find_stale(edits) if self._ordinary else []
+        self._edits = edits
+        self._stale = self._find_stale()
         self._check_inputs()
 
     def store(self, editor: Editor, values: bool = False) -> None:
         """With `values`, the results take the place of our formulas."""
-        spills = self.evaluator.spills
+        spills = self._plain_spills() if values else self.evaluator.spills
         write = editor.replace_formula if values else editor.store_spill
         for formula in self._formulas:
             write(formula.cell.sheet, formula.stored, spills[formula.cell].columns)
@@ -90,8 +92,20 @@ class Recalculation:
         stored = [(formula, formula.stored_place) for formula in self._formulas]
         return [it for it, place in stored if spills[it.cell].place != place or cells.has_changed(place)]
 
-    def _find_stale(self, edits: Sequence[Patch]) -> list[Ordinary]:
-        changed = [edit.place for edit in edits if self.evaluator.cells.has_changed(edit.place)]
+    def _plain_spills(self) -> dict[Place, Patch]:
+        """The results as a copy holds them. Whatever read an error that is now gone is stale."""
+        evaluator, spills = self.evaluator, dict(self.evaluator.spills)
+        for formula in self._formulas:
+            if formula.cell not in evaluator.troubles:
+                spills[formula.cell] = without_errors(spills[formula.cell], formula.call, evaluator)
+        if changed := [it.place for cell, it in spills.items() if it is not evaluator.spills[cell]]:
+            self._stale = self._find_stale(changed)
+        return spills
+
+    def _find_stale(self, others: Sequence[Place] = ()) -> list[Ordinary]:
+        if not self._ordinary:
+            return []
+        changed = [*others, *(it.place for it in self._edits if self.evaluator.cells.has_changed(it.place))]
         for formula in self._changed:
             changed += [formula.stored_place, self.evaluator.spills[formula.cell].place]
         return self._ordinary.stale(changed)
