@@ -10,6 +10,7 @@ import pytest
 from openpyxl.workbook.defined_name import DefinedName
 
 import xl_kmeans
+from tests.files.commands.edits import write_csv
 from tests.files.formulas.books import read
 from tests.files.soundness import assert_sound, members
 from tests.support import ROOT, program
@@ -19,6 +20,7 @@ from xl_kmeans import cluster_file, grade_file, recalc_file
 from xl_kmeans.files.commands.templates import write_template
 from xl_kmeans.sheet.cells.address import Area
 from xl_kmeans.sheet.cells.ownership import report_name
+from xl_kmeans.sheet.tables.question import Question
 
 each_template = pytest.mark.parametrize("name", TEMPLATES)
 JOBS = {"grade": grade_file, "cluster": cluster_file}
@@ -50,7 +52,7 @@ def spills(path):
 
 
 def arguments_for(template, settings):
-    given = {it.name: it.value for it in (*template.arguments, *template.options)} | settings
+    given = {it.name: None for it in (*template.arguments, *template.options)} | settings
     arguments = [given.pop(it.name) for it in template.arguments]
     return [*arguments, [list(pair) for pair in given.items()]]
 
@@ -123,6 +125,65 @@ def test_a_job_takes_the_settings_cells_and_a_flag_overrules_them(name, tmp_path
     saved = openpyxl.load_workbook(again)
     assert len(saved.sheetnames) == len(openpyxl.load_workbook(path).sheetnames) + 1
     assert saved[template.data_sheet].max_column == len(template.columns)
+
+
+@each_template
+def test_untouched_settings_give_what_a_plain_table_gets(name, tmp_path):
+    template, job = TEMPLATES[name], JOBS[TEMPLATES[name].job]
+    header, *body = template.rows
+    rows = [header, *(row for row in body if template.job == "grade" or row[1] < 60_000)]
+    ours, plain = (
+        job(it).to_dict()
+        for it in (
+            edited(name, tmp_path, rows + [[None] * len(header)] * 200),
+            write_csv(tmp_path / "a.csv", rows),
+        )
+    )
+    for key in ("grades", "bands") if template.job == "grade" else ("labels",):
+        assert ours[key] == plain[key]
+
+
+def with_gaps(name, count):
+    """The first `count` rows each lack a number, or in clustering all but one."""
+    header, *body = (list(row) for row in TEMPLATES[name].rows)
+    for number, row in enumerate(body[:count]):
+        for column in [3 + number % 4] if TEMPLATES[name].job == "grade" else [2, 3]:
+            row[column] = None
+    return [header, *body]
+
+
+@pytest.mark.parametrize("name", ["gradebook", "gradebook_zh"])
+def test_a_gradebook_asks_what_a_blank_means(name, tmp_path):
+    rows = with_gaps(name, 41)
+    with pytest.raises(Question) as question:
+        grade_file(edited(name, tmp_path, rows))
+    assert question.value.suggested == {"missing": "zero"}
+    assert None not in grade_file(tmp_path / f"{name}.xlsx", missing="zero").to_dict()["grades"]
+    (tmp_path / "set").mkdir()
+    skipping = edited(name, tmp_path / "set", rows, missing="skip")
+    assert grade_file(skipping).to_dict()["grades"].count(None) == 41
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        ("gradebook", {}, ["", "", "not graded"]),
+        ("gradebook_zh", {}, ["", "", "未评定"]),
+        ("gradebook", {"weights": "3,1,1,2"}, ["", "", "not graded"]),
+        ("segmentation", {"k": 3}, ["", ""]),
+    ],
+)
+def test_a_row_with_no_result_holds_no_error_in_any_copy(name, settings, expected, tmp_path):
+    template, rows = TEMPLATES[name], with_gaps(name, 1)
+    rows[2][-1] = "7o"
+    path, job = edited(name, tmp_path, rows, **settings), JOBS[template.job]
+    cells = f"{template.data_sheet}!{Area.sized(1, len(rows[0]), 2, len(expected)).a1()}"
+    first = job(path).output
+    again = job(first)
+    for copy in (first, again.output, recalc_file(path, values=True).output):
+        assert read(copy, cells) == [expected] * 2
+    assert not any("kept" in note for note in again.notes if not note.startswith("Settings"))
+    assert [row[0] for row in read(recalc_file(path).output, cells)] == ["#N/A", "#VALUE!"]
 
 
 def test_recalc_points_out_a_report_that_it_outdates(tmp_path):

@@ -128,10 +128,11 @@ def _draw_data(template: Template, sheet: Worksheet) -> None:
 
 def _draw_settings(template: Template, sheet: Worksheet) -> None:
     layout = Layout(template)
-    spare = [Setting("", "", None, "" if index else template.spare_help) for index in range(SPARE_OPTIONS)]
+    spare = [Setting("", "", "" if index else template.spare_help) for index in range(SPARE_OPTIONS)]
     settings = [*template.arguments, *template.options, *spare]
     lines = ([line] for line in (template.title, *template.instructions, template.disclaimer))
-    form = enumerate((template.settings_header, *settings), SETTINGS_TOP - 1)
+    rows = ((it.label, it.name, "", it.help) for it in settings)
+    form = enumerate((template.settings_header, *rows), SETTINGS_TOP - 1)
     for row, cells in (*enumerate(lines), *form, (layout.results.top - 1, [template.summary_heading])):
         for column, value in enumerate(cells):
             sheet.cell(row + 1, column + 1, None if value == "" else value)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import NamedTuple
 
-from xl_kmeans.sheet.cells.cell_values import Cell, Rows
+from xl_kmeans.sheet.cells.cell_values import Rows
 
 
 class Setting(NamedTuple):
+    """Its cell starts blank, since a value there counts as the user's choice and so silences questions."""
+
     label: str
     name: str
-    value: Cell
     help: str
 
 
@@ -112,37 +113,32 @@ GRADEBOOK = Template(
         Setting(
             "Weights",
             "weights",
-            None,
             "Such as 40, 20, 10, 30 or HW*:30, Exam*:70. Blank: as stated, else equal.",
         ),
-        Setting(
-            "Full marks", "full_marks", None, "One number, or one for each score. Blank: as stated, else 100."
-        ),
-        Setting("Anchors", "anchors", None, "The grade at each band's centre. Blank: 95, 85, 75, 65, 55."),
+        Setting("Full marks", "full_marks", "One number, or one for each score. Blank: as stated, else 100."),
+        Setting("Anchors", "anchors", "The grade at each band's centre. Blank: 95, 85, 75, 65, 55."),
     ),
     options=(
-        Setting("Scale", "scale", None, "plus_minus, gpa, uk, german, or A:90, B:75, F:0. Blank: letters."),
-        Setting("Out of", "out_of", None, "The units of the grades, such as 20. Blank: 100."),
+        Setting("Scale", "scale", "plus_minus, gpa, uk, german, or A:90, B:75, F:0. Blank: letters."),
+        Setting("Out of", "out_of", "The units of the grades, such as 20. Blank: 100."),
         Setting(
             "Pass mark",
             "pass_mark",
-            None,
             "The lowest passing grade. Blank: the scale's own, 60 for letters.",
         ),
-        Setting("Class mean", "mean", None, "The mean grade that the class must have. Blank: any."),
-        Setting(
-            "Largest rise", "max_rise", None, "The most that a grade may be above its average. Blank: any."
-        ),
+        Setting("Class mean", "mean", "The mean grade that the class must have. Blank: any."),
+        Setting("Largest rise", "max_rise", "The most that a grade may be above its average. Blank: any."),
         Setting(
             "Drop lowest",
             "drop_lowest",
-            None,
             "How many of each student's scores to drop, such as 1 or HW*:2.",
         ),
-        Setting("Method", "method", "fair", "fair never ranks a lower average higher; classic may."),
-        Setting("Floor", "floor", None, "Blank: under fair, no grade is below the student's average."),
+        Setting("Method", "method", "Blank: fair, which never ranks a lower average higher; classic may."),
+        Setting("Floor", "floor", "Blank: under fair, no grade is below the student's average."),
         Setting(
-            "Missing scores", "missing", "skip", "skip leaves the student ungraded; or zero, mean, error."
+            "Missing scores",
+            "missing",
+            "zero, mean, skip or error. Blank: skip, but asks if most lack a score.",
         ),
     ),
     spare_help="Any other option and its value.",
@@ -166,24 +162,22 @@ GRADEBOOK_ZH = replace(
     disclaimer="表中 60 名学生均由程序生成，并非真实数据。",
     settings_header=("设置项", "选项名", "取值", "说明"),
     arguments=(
-        Setting(
-            "权重", "weights", None, "如 40, 20, 10, 30 或 作业*:30, 考试*:70；留空则按表中所列，否则相等。"
-        ),
-        Setting("满分", "full_marks", None, "填一个数，或每列各填一个；留空则按表中所列，否则为 100。"),
-        Setting("基准分", "anchors", None, "各等级的聚类中心所得的总评；留空则为 95, 85, 75, 65, 55。"),
+        Setting("权重", "weights", "如 40, 20, 10, 30 或 作业*:30, 考试*:70；留空则按表中所列，否则相等。"),
+        Setting("满分", "full_marks", "填一个数，或每列各填一个；留空则按表中所列，否则为 100。"),
+        Setting("基准分", "anchors", "各等级的聚类中心所得的总评；留空则为 95, 85, 75, 65, 55。"),
     ),
     options=(
         Setting(
-            "等级制", "scale", "chinese", "也可填 letters、gpa，或分数线，如 优:90, 良:75, 中:60, 差:0。"
+            "等级制", "scale", "letters、gpa，或分数线，如 优:90, 良:75, 差:0；留空则中文表格用 chinese。"
         ),
-        Setting("总评满分", "out_of", None, "总评采用几分制，如 20；留空则为 100。"),
-        Setting("及格线", "pass_mark", None, "及格所需的最低总评；留空则按等级制，chinese 为 60。"),
-        Setting("目标均值", "mean", None, "全班总评须达到的均值；留空则不限。"),
-        Setting("加分上限", "max_rise", None, "总评最多可比本人平均分高多少；留空则不限。"),
-        Setting("去掉最低分", "drop_lowest", None, "每人去掉几个最低分，如 1 或 作业*:2。"),
-        Setting("方法", "method", "fair", "fair 保证平均分高的总评不会更低；classic 不保证。"),
-        Setting("保底规则", "floor", None, "留空时，fair 保证总评不低于本人平均分。"),
-        Setting("空缺成绩", "missing", "skip", "skip 不予评定；也可填 zero、mean 或 error。"),
+        Setting("总评满分", "out_of", "总评采用几分制，如 20；留空则为 100。"),
+        Setting("及格线", "pass_mark", "及格所需的最低总评；留空则按等级制，chinese 为 60。"),
+        Setting("目标均值", "mean", "全班总评须达到的均值；留空则不限。"),
+        Setting("加分上限", "max_rise", "总评最多可比本人平均分高多少；留空则不限。"),
+        Setting("去掉最低分", "drop_lowest", "每人去掉几个最低分，如 1 或 作业*:2。"),
+        Setting("方法", "method", "留空则为 fair，保证平均分高的总评不会更低；classic 不保证。"),
+        Setting("保底规则", "floor", "留空时，fair 保证总评不低于本人平均分。"),
+        Setting("空缺成绩", "missing", "zero、mean、skip 或 error；留空则不予评定，多数人空缺时会询问。"),
     ),
     spare_help="可填写其他选项名及其取值。",
     summary_heading="汇总",
@@ -214,17 +208,15 @@ SEGMENTATION = Template(
     disclaimer="The 200 customers are generated. They are not real people.",
     settings_header=GRADEBOOK.settings_header,
     arguments=(
-        Setting("Clusters", "k", 4, "How many segments. Blank chooses from the data."),
-        Setting("Scaling", "scaling", "auto", "auto, none, zscore, minmax, robust or log."),
+        Setting("Clusters", "k", "How many segments. Blank chooses from the data."),
+        Setting("Scaling", "scaling", "none, zscore, minmax, robust or log. Blank: auto."),
     ),
     options=(
-        Setting(
-            "Columns", "columns", None, "Headings to use; blank takes all. The chart needs B and C first."
-        ),
-        Setting("Leave out", "exclude", None, "Headings of columns that are not to be used."),
-        Setting("Segment names", "names", None, "One for each cluster, in the order of their numbers."),
-        Setting("Outliers", "outliers", "keep", "separate gives outliers a cluster of their own."),
-        Setting("Missing values", "missing", None, "Blank: a row is placed by the values that it has."),
+        Setting("Columns", "columns", "Headings to use; blank takes all. The chart needs B and C first."),
+        Setting("Leave out", "exclude", "Headings of columns that are not to be used."),
+        Setting("Segment names", "names", "One for each cluster, in the order of their numbers."),
+        Setting("Outliers", "outliers", "separate gives outliers a cluster of their own."),
+        Setting("Missing values", "missing", "Blank: a row is placed by the values that it has."),
     ),
     spare_help=GRADEBOOK.spare_help,
     summary_heading="Summary",
