@@ -87,7 +87,7 @@ _SCORE_COLUMNS = (
 _GRADE_COLUMNS = (
     ColumnLook(10, "0.00"),
     ColumnLook(8, "0.0"),
-    ColumnLook(9, align="center"),
+    ColumnLook(12, align="center"),
     ColumnLook(90, align="left"),
 )
 
