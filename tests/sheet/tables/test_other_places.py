@@ -131,3 +131,24 @@ def test_segments_that_have_drifted_are_asked_about():
     assert options_asked(
         [rows[0], *([f"Asiakas {at}", *it[1:]] for at, it in enumerate(rows[1:]))], "cluster"
     ) == ("exclude=Ryhmä")
+
+
+def test_a_word_among_scores_is_asked_about_where_blanks_count_as_zero():
+    rows = book(Aine=but(A, row2="vap.", row5=None), Koe=but(B, row7="Vap."), Tentti=but(C, row9="7O"))
+    with pytest.raises(KMeansError, match=r"add it: excused=vap\.$"):
+        averages(rows, "missing=zero")
+    wanted = but(PLAIN, row2=(B + C)[2] / 2, row5=(B + C)[5] / 3, row7=(A + C)[7] / 2, row9=np.nan)
+    assert averages(rows, "missing=zero; excused=vap.") == pytest.approx(wanted, nan_ok=True)
+
+
+def test_a_years_average_that_leaves_out_a_target_is_the_total():
+    rows = three(**{"Year average": PLAIN.round(2), "Target": D})
+    assert averages(rows, options_asked(rows)) == pytest.approx(PLAIN, abs=0.01)
+
+
+def test_columns_of_the_same_two_letters_are_a_survey():
+    answers = np.where(np.random.default_rng(5).random((5, COUNT)) < 0.5, "K", "E").tolist()
+    table = read_with(
+        book(Ikä=20 + ROW * 7 % 40, **dict(zip("abcde", answers[:1] + answers[:4], strict=True))), "cluster"
+    )
+    assert (table.names, table.category_count) == (("Ikä",), 5)

@@ -127,14 +127,15 @@ def unranked_answers(sample: CellKinds, fields: list[Field]) -> list[Field]:
         values = {text: value for text in texts if not np.isnan(value := _value_of(text))}
         parts = [part for text in texts for part in text.split()]
         is_graded = len(set(parts)) < len(parts)  # as `good` and `very good` are
+        is_pair = len(texts) == 2  # as `S` and `N` are
         if all(field.is_answer for field in group):
             found += [] if _has_whole_scale(texts, values) else group
         elif is_survey and any(len(text) > 2 for text in values):
             found += group
         # Two columns may be the parents' jobs. More may hold codes or full names, or repeat each other.
-        elif len(group) > 1 if is_graded else len(group) > 2 and _are_single_words(texts):
-            one, other = (sample.column(field.index).cells() for field in group[:2])
-            found += group if sum(map(operator.eq, one, other)) < 0.9 * len(one) else []
+        elif len(group) > (1 if is_graded else 2 if _are_single_words(texts) else 3 if is_pair else np.inf):
+            one, *others = (sample.column(field.index).cells() for field in group)
+            found += group if any(sum(map(operator.eq, one, it)) < 0.9 * len(one) for it in others) else []
     return sorted(found, key=lambda field: field.index)
 
 

@@ -13,7 +13,7 @@ from xl_kmeans.sheet.tables.fields import Field, Role, numbers_of, with_role
 from xl_kmeans.sheet.tables.full_marks import SURELY_OUT_OF_100, USUAL_MARKS
 from xl_kmeans.sheet.tables.named_columns import leave_out, references
 from xl_kmeans.sheet.tables.question import Doubts
-from xl_kmeans.sheet.tables.total_columns import Total, is_called_total, stem_of
+from xl_kmeans.sheet.tables.total_columns import Total, is_called_total, is_of_a_period, stem_of
 
 
 def choose_totals(
@@ -123,9 +123,8 @@ def _ask_whether_subtotal(
     name, names = total.field.name, listed([field.name for field in omitted])
     is_last = all(field.index < total.field.index for field in omitted)
     is_named = is_last and is_called_total(total.field) and "subtotal" not in total.field.words
-    is_complete = sum(part.full_marks or np.inf for part in total.weights) == 100 and not any(
-        field.full_marks or words.WORK.search(field.words) for field in omitted
-    )
+    is_complete = sum(it.full_marks or np.inf for it in total.weights) == 100 or is_of_a_period(total.field)
+    is_complete &= not any(field.full_marks or words.WORK.search(field.words) for field in omitted)
     if (
         total.is_weighted
         or len(forms) > 1

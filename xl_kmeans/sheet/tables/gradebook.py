@@ -22,7 +22,7 @@ from xl_kmeans.sheet.tables.full_marks import (
     settle_marks,
     top_scores,
 )
-from xl_kmeans.sheet.tables.minor_columns import doubt_blanks
+from xl_kmeans.sheet.tables.minor_columns import doubt_blanks, doubt_words
 from xl_kmeans.sheet.tables.named_columns import spelt_here
 from xl_kmeans.sheet.tables.odd_totals import odd_totals
 from xl_kmeans.sheet.tables.question import Doubts
@@ -136,6 +136,8 @@ class Gradebook:
             if np.ptp(parts) > 0.02 * parts.max() or not states_points:  # else it only adds up the points
                 return replace(table, weights=tuple((parts * marks / (parts @ marks)).round(4).tolist()))
         if not total or not out_of:
+            if reading.missing == "zero" and not reading.model:
+                doubt_words(self._data, scores, table, reading, self._doubts)
             is_settled = reading.is_missing_given or reading.model or self._doubts.suggests("missing")
             if not (is_settled or reading.weighted):  # the caller's weights are worked out after reading
                 doubt_blanks(table, np.array(self._weights or 1), self._doubts)

@@ -1,4 +1,6 @@
-"""When grading: columns that few students have, or whose numbers are unlike scores."""
+"""When grading: columns that few students have or whose numbers are unlike scores, and gaps in the others."""
+
+from collections import Counter
 
 import numpy as np
 
@@ -9,9 +11,11 @@ from xl_kmeans.sheet.tables.derived_columns import FEWEST_VALUES, MOST_COLUMNS
 from xl_kmeans.sheet.tables.edge_rows import add_up_to_a_whole
 from xl_kmeans.sheet.tables.fields import Field, Role, with_role
 from xl_kmeans.sheet.tables.named_columns import leave_out
-from xl_kmeans.sheet.tables.question import Doubts
+from xl_kmeans.sheet.tables.question import Doubts, name_list
 from xl_kmeans.sheet.tables.score_odds import unlike_scores
 from xl_kmeans.sheet.tables.table import Reading, Table
+
+_MOST_WORDS = 2_000  # cells
 
 
 def mark_minor(data: CellKinds, scores: list[Field], reading: Reading) -> None:
@@ -77,6 +81,19 @@ def doubt_minor_columns(
         chosen += [copy for copy, source in sources.items() if source in chosen]
         if chosen:
             leave_out(doubts, tr(doubt, names=listed([it.name for it in chosen])), data.grid, fields, chosen)
+
+
+def doubt_words(data: CellKinds, scores: list[Field], table: Table, reading: Reading, doubts: Doubts) -> None:
+    """Where a blank counts as 0, a word among the scores means 0 or excused. Only the teacher knows."""
+    cells = np.argwhere(table.unreadable & (np.array(table.weights or 1) > 0))[:_MOST_WORDS].tolist()
+    texts = Counter(data.text(scores[at].index, row).lower() for row, at in cells)
+    found = [it for it, count in texts.items() if len(it) * count > 1 and not any(map(str.isdigit, it))]
+    if found:
+        doubt = tr(
+            "{words} in place of a score may mean excused work (if it was not handed in, clear those cells)",
+            words=listed(list(map(repr, found))),
+        )
+        doubts.suggest(doubt, "excused", name_list([*(reading.excused or ()), *found]))
 
 
 def doubt_blanks(table: Table, weights: Floats, doubts: Doubts) -> None:

@@ -195,7 +195,13 @@ def _is_added_like_its_parts(data: CellKinds, total: Total, last: Field, scores:
 def stem_of(total: Field) -> str:
     """What a subtotal is the total of: `quiz` for `Quiz average`."""
     is_partial = words.PERHAPS_TOTAL.search(total.words) and not words.TOTAL.search(total.words)
+    is_partial = is_partial and not is_of_a_period(total)
     return words.PERHAPS_TOTAL.sub("", total.words).strip().rstrip("s")[:4] if is_partial else ""
+
+
+def is_of_a_period(total: Field) -> bool:
+    """`Year average` may be that of all the work."""
+    return bool(words.PERIOD.search(words.PERHAPS_TOTAL.sub("", total.words).strip()))
 
 
 def _is_beside_its_parts(total: Field, others: list[Field]) -> bool:
