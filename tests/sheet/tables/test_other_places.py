@@ -68,6 +68,12 @@ def test_a_test_student_is_the_last_and_lacks_an_id():
     rows = book(["Pisteet", None, None, 20.0, 50.0], **columns)
     assert len(averages([*rows, ["Aluno de teste", 9001.0, None, 20.0, 0.0]])) == COUNT
     assert len(averages([*rows, ["Aluno de teste", 9001.0, "s99", 20.0, 0.0]])) == COUNT + 1
+    assert options_asked([*rows, ["Kokeilija", 9001.0, None, 20.0, 0.0]]) == "exclude=Kokeilija"
+
+
+def test_a_last_row_may_add_up_one_column_and_average_another():
+    figures = ["Yhteensä", round(float(SPEND.sum()), 2), round(float(VISITS.mean()), 1)]
+    assert len(read_with([*clients(), figures], "cluster").rows) == len(SPEND)
 
 
 def test_a_mean_that_counts_a_term_still_to_come():

@@ -108,11 +108,12 @@ def _test_students(body: TableBody, full_marks: int | None, excluded: Bools, dou
     are_perfect, label = (points[:, 1:] == points[:, :1]).all(axis=0), body.labels.of(len(found) - 1)
     ids = cells.kinds[body.identifying].astype(bool)
     lacks_an_id = bool(np.any(ids[:, 1:-1].all(axis=1) & ~ids[:, -1]))
+    is_only_perfect = are_perfect[-1] and are_perfect.sum() == 1 and len(points) > 2
     if words.TEST_WORD.search(label.lower()):
         found[-1] = are_perfect[-1] or np.isnan(points[:, -1]).all() or lacks_an_id
-    elif are_perfect[-1] and are_perfect.sum() == 1 and len(points) > 2 and not body.labels.are_in_order():
+    elif (lacks_an_id or is_only_perfect) and not body.labels.are_in_order():
         doubt = tr(
-            "{label} comes last with full marks throughout, as a test student does "
+            "{label} comes last with full marks throughout or with no ID, as a test student does "
             "(if not, move it in among the others)",
             label=label,
         )

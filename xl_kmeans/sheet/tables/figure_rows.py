@@ -155,14 +155,15 @@ def find_closing_figures(body: TableBody, undecided: Bools) -> Bools:
 
 
 def find_opening_figures(body: TableBody, undecided: Bools) -> Bools:
-    """Sums that stand over their rows, as in a pivot table; or the sum of all, with rates beside it."""
+    """Sums that stand over their rows, as in a pivot table; or at either end, the sum of all beside rates."""
     rows, numbers = np.flatnonzero(undecided), body.cells.part(body.measured, undecided).numbers
     figures = np.zeros(len(undecided), dtype=bool)
-    first, following = numbers[:, :1], numbers[:, 1:_LONGEST_OPENING]
     if len(rows) <= _MOST_FIGURES:
         return figures
-    is_high = first[:, 0] > np.maximum(2 * np.fmax.reduce(following, axis=1), _LEAST_LONE_SUM)
-    figures[rows[0]] = np.any(np.abs(first[is_high, 0] - np.nansum(numbers[is_high, 1:], axis=1)) < 0.01)
+    for end, turned in ((0, numbers), (-1, numbers[:, ::-1])):
+        stated, nearest = turned[:, 0], turned[:, 1:_LONGEST_OPENING]
+        is_high = stated > np.maximum(2 * np.fmax.reduce(nearest, axis=1), _LEAST_LONE_SUM)
+        figures[rows[end]] = np.any(np.abs(stated[is_high] - np.nansum(turned[is_high, 1:], axis=1)) < 0.01)
     # A grand total may come first or last.
     for start, end in ((0, len(rows)), (0, len(rows) - 1), (1, len(rows))):
         first, following = numbers[:, start, None], numbers[:, start + 1 : _LONGEST_OPENING]
