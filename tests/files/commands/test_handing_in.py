@@ -26,6 +26,12 @@ def test_a_form_is_filled_and_gains_no_column(into, tmp_path):
     assert_sound(output, validate=False)
 
 
+def test_a_letter_is_not_taken_for_a_students_cell(tmp_path):
+    rows = [["Name", "Sex", *CLASS[0][1:], "Mark"], *([it[0], "FM"[n % 2], *it[1:]] for n, it in STUDENTS)]
+    output = grade_file(book(tmp_path / "in.xlsx", {}, rows=rows), into="F").output
+    assert read(output, "F2:F21") == [[it] for it in GRADES]
+
+
 def test_a_form_in_a_text_file_is_filled(tmp_path):
     output = grade_file(write_csv(tmp_path / "in.csv", FORM), tmp_path / "out.csv", into="Mark").output
     expected = [[name, f"{GRADES[n - 1]:g}", "", *map(str, it)] for n, (name, *it) in STUDENTS]
@@ -144,6 +150,15 @@ def test_both_remedies_for_earlier_grades_work_and_lose_nothing(kind, tmp_path):
     assert uploaded(path, grades="G") == earlier
     copy = grade_file(path).output
     assert (uploaded(copy), uploaded(copy, grades="G")) == (GRADES, earlier)
+
+
+@pytest.mark.parametrize("out_of", [70, 120, 150])
+def test_canvas_is_not_told_that_other_grades_are_out_of_100(out_of, tmp_path):
+    path = grade_file(canvas_export(tmp_path / "in.csv"), tmp_path / "out.csv", out_of=out_of).output
+    with pytest.raises(KMeansError, match="--out-of"):
+        grade_file(path, upload="canvas", grades="Grade")
+    done = grade_file(path, upload="canvas", grades="Grade", out_of=out_of)
+    assert read_csv(done.output)[1][-1] == str(out_of)
 
 
 def test_grades_taken_as_they_stand_are_checked(tmp_path):

@@ -29,7 +29,7 @@ _IDENTIFIERS = {
 _CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 _NUMBER = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
-_SAME_UNITS = 1.5  # the most that other settings are taken to move a class's mean, as a ratio
+_SAME_UNITS = 1.04  # the most that a few edits are taken to move a class's mean, as a ratio
 
 
 class Upload(NamedTuple):

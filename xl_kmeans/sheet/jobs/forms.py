@@ -1,6 +1,7 @@
 """`into`: the columns of the user's own form that are to hold results."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from xl_kmeans.sheet.tables.table import Table
 
 _HEADING_ROWS = 50  # a form may have a long letterhead
 _BAND = 2  # its place among the headings
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
 _SYNONYMS = {"letter": "band", "number": "grade"}
 _WANTS_LETTER = re.compile(r"\b(?:letter|band)\b|等级|等第", re.IGNORECASE)
 
@@ -76,7 +78,7 @@ def check_scale(form: FormColumn, table: Table, out_of: float) -> None:
     match = words.STATED_MARKS.search(heading) or words.HINTED_MARKS.search(heading)
     above = table.grid.column(form.cells.left, form.cells.top, max(int(table.rows[0]), form.cells.top))
     texts = [*(match.groups() if match else ()), *map(cell_text, above.cells())]
-    numbers = (float(it.replace(",", ".")) for it in texts if it and re.fullmatch(r"\d+([.,]\d+)?", it))
+    numbers = (float(it.replace(",", ".")) for it in texts if it and _NUMBER.fullmatch(it))
     if (marks := next(filter(None, numbers), out_of)) != out_of:
         doubt = tr(
             "column {heading!r} is out of {marks:g}, but the grades are out of {out_of:g}",
@@ -103,6 +105,9 @@ def _find(grid: Grid, name: str, within: Area | None) -> tuple[str, Area]:
         for (row, place), text in sorted(texts.items())
         if text.replace(" ", "").casefold() == wanted
     }
+    is_letter = bool(re.fullmatch("[A-Za-z]{1,3}", name)) and column_index(name) <= right
+    if is_letter:  # a student's band or sex may be F too
+        rows = {place: row for place, row in rows.items() if _may_be_a_heading(grid, texts, row, place)}
     if len(rows) > 1:
         empty = {at: row for at, row in rows.items() if not grid.column(at, row + 1, bottom).filled().any()}
         rows = empty if len(empty) == 1 else rows
@@ -114,8 +119,15 @@ def _find(grid: Grid, name: str, within: Area | None) -> tuple[str, Area]:
         )
     for place, row in rows.items():
         return texts[row, place], Area(row + 1, place, max(bottom, row + 2), place + 1)
-    if re.fullmatch("[A-Za-z]{1,3}", name) and (place := column_index(name)) <= right:
+    if is_letter:
+        place = column_index(name)
         headings = [row for row, at in texts if at == place]
         row = min(headings, default=first - 1)
         return cell_text(grid.cell(row, place)) or name.upper(), Area(row + 1, place, bottom, place + 1)
     raise KMeansError("there is no column {name!r} to fill; give into its heading or its letter", name=name)
+
+
+def _may_be_a_heading(grid: Grid, texts: Mapping[tuple[int, int], str], row: int, place: int) -> bool:
+    """Its column has it once, and its row has no number, even as text."""
+    is_single = sum(at == place and text == texts[row, place] for (_, at), text in texts.items()) == 1
+    return is_single and not any(_NUMBER.fullmatch(cell_text(grid.cell(row, at))) for at in grid.columns)
