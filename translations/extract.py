@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 PACKAGE = Path(__file__).resolve().parent.parent / "xl_kmeans"
 _TAKE_A_MESSAGE = ("tr", "tr_later", "KMeansError")
-_SUBCLASSES = {"DamagedError": "KMeansError"}  # these take a message and its values in the same way
+# These take a message and its values in the same way.
+_SUBCLASSES = dict.fromkeys(("DamagedError", "LostSettings", "UnknownColumn"), "KMeansError")
 
 
 class MessageUse(NamedTuple):

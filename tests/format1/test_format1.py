@@ -55,3 +55,16 @@ def test_the_stored_template_recalculates_and_grades(tmp_path):
     assert [row[:8] for row in after] == [row[:8] for row in before]
     graded = xl_kmeans.grade_file(template, tmp_path / "graded.xlsx").to_dict()
     assert graded["grades"] == [row[8] for row in after[1:]]
+
+
+def test_a_column_that_was_empty_counts_once_it_is_filled(tmp_path):
+    workbook = openpyxl.load_workbook(STORED / "graded_midterm.xlsx")
+    for row in range(2, 22):
+        workbook["Class"].cell(row, 4, 55 + row * 13 % 40)
+    workbook.save(tmp_path / "in.xlsx")
+    assert xl_kmeans.grade_file(tmp_path / "in.xlsx").to_dict()["columns"] == [
+        "Essay",
+        "Lab",
+        "Project",
+        "Exam",
+    ]

@@ -83,3 +83,14 @@ def test_weights_in_the_box_go_with_the_columns_in_the_box(session):
     pressed(session, "1,3", "columns=B,C")
     assert DONE in session.talk("Grade", OK, NO, "weights=1,3; columns=D,B", YES)[-1].text
     assert column(session) == xl_kmeans.grade(gradebook(), "1,3", columns="D,B").grades.tolist()
+
+
+@pytest.mark.parametrize("weights", ["1,2,7,5", ""])
+def test_a_new_score_brings_up_the_old_weights_to_extend_or_delete(weights, session):
+    pressed(session, "1,2,7")
+    rows = [[*row, 55 + at * 13 % 40 if at else "Oral"] for at, row in enumerate(gradebook())]
+    session.sheet.Range("E:E").Insert()
+    session.put("A1", rows)
+    _, asked, _, done = session.talk("Grade", OK, weights and f"weights={weights}", YES)
+    assert asked.offered == "weights=1,2,7" and "Oral" in asked.text and DONE in done.text
+    assert column(session) == xl_kmeans.grade(rows, weights or None).grades.tolist()

@@ -250,6 +250,63 @@ def test_drop_lowest_allows_a_new_score_but_not_a_renamed_one(run):
         run(changed(run(rows, drop_lowest="HW*:1").output, typing({"C1": "Homework 2"})))
 
 
+def test_drop_lowest_allows_another_score_to_be_renamed(run):
+    first = run([["Name", "HW1", "HW2", "Exam"], *CLASS[1:]], drop_lowest="HW*:1")
+    assert grades(run(changed(first.output, typing({"D1": "Paper"})))) == grades(first)
+
+
+def test_a_renamed_score_brings_the_marks_that_its_heading_states(run):
+    renamed = changed(run(SMALL, full_marks="20,50,100").output, typing({"C1": "Lab /60"}))
+    with pytest.raises(Question) as asked:
+        run(renamed)
+    assert asked.value.suggested == {"full_marks": "20,60,100"}
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_an_exclusion_lapses_with_its_student_or_column(frozen, run):
+    def delete(workbook):
+        workbook["Data"].delete_rows(5)
+        for (cell,) in workbook["Data"]["C1:C21"]:
+            cell.value = None
+
+    first = run(CLASS, exclude="Student 4, Lab, Student 9", weights="1,3")
+    again = run(changed(first.output, delete), **({"model": first.output} if frozen else {}))
+    assert grades(run(again)) == grades(again) == grades(first)
+
+
+def test_an_excluded_student_who_was_renamed_is_not_graded_unasked(run):
+    renamed = changed(run(CLASS, exclude="Student 4").output, typing({"A5": "Student Four"}))
+    with pytest.raises(KMeansError, match="set exclude again"):
+        run(renamed)
+
+
+def test_a_span_takes_in_the_columns_that_were_empty(run):
+    rows = [[*row[:2], "Week 2" if not at else None, *row[2:]] for at, row in enumerate(CLASS)]
+    marks = {f"C{row}": 55 + row * 13 % 40 for row in range(2, len(rows) + 1)}
+    later = run(changed(run(run(rows, columns="B:D")).output, typing(marks)))
+    assert later.to_dict()["columns"] == run(later).to_dict()["columns"] == ["Essay", "Week 2", "Lab"]
+
+
+def test_another_k_keeps_what_like_lent(run):
+    options = {"by": "B", "exclude": "F", "categories": "E", "column_weights": "1,4,2", "scaling": "minmax"}
+    followed = run(SHOPS, cluster_file, like=run(SHOPS, cluster_file, k=2, **options).output)
+    found, wanted = run(followed, cluster_file, k=3), run(SHOPS, cluster_file, k=3, **options)
+    assert by_name(found.output) == by_name(wanted.output)
+
+
+def test_placed_customers_stay_frozen(run):
+    published = run(customers()[:41], cluster_file, k=3)
+    placed = run(customers(), cluster_file, model=published.output)
+    assert by_name(run(placed, cluster_file).output) == by_name(placed.output)
+
+
+def test_a_curves_own_columns_may_be_named_in_any_order(run):
+    published = run(CLASS, weights="1,2,7")
+    assert grades(run(CLASS, model=published.output, columns="Exam,Essay,Lab")) == grades(published)
+    small = run(SMALL, model=published.output, columns="Exam,Essay,Lab", full_marks="100,20,50")
+    assert grades(small) == grades(run(SMALL, model=published.output, full_marks="20,50,100"))
+
+
 def test_a_heading_that_is_gone_is_not_taken_for_a_letter(run):
     first = run([["Name", "Essay", "D", "Exam"], *CLASS[1:]], exclude="D")
     with pytest.raises(KMeansError, match="set exclude again"):

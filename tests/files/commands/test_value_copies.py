@@ -14,6 +14,7 @@ from tests.support import ROOT
 from xl_kmeans import KMEANS_CENTERS, cluster_file, grade, grade_file, recalc_file
 from xl_kmeans.cli import main
 from xl_kmeans.files.commands.templates import write_template
+from xl_kmeans.sheet.tables.question import Question
 
 
 def test_the_first_command_of_the_readme_opens_with_its_grades(tmp_path, monkeypatch):
@@ -39,6 +40,22 @@ def test_the_settings_cells_of_a_copy_still_count(tmp_path):
     again = grade_file(changed(kept, typing({"C8": "5, 1, 1, 1"}, "Settings"))).output
     assert by_name(again, "Scores") == by_name(direct, "Scores")  # the reasons too
     assert read(again, "Settings!A9:H99") == read(direct, "Settings!A9:H99")  # and the summary
+
+
+def test_weights_in_a_cell_are_asked_about_once_their_columns_have_moved(tmp_path):
+    def swap(workbook):
+        for one, other in workbook["Data"]["B1:C21"]:
+            one.value, other.value = other.value, one.value
+
+    cells = {"E1": "=KMEANS_GRADE(A1:D21,Set!A1)", "Set!A1": "1, 2, 7"}
+    first = grade_file(book(tmp_path / "in.xlsx", cells, rows=CLASS))
+    with pytest.raises(Question) as asked:
+        grade_file(changed(first.output, swap))
+    assert asked.value.suggested == {"weights": "2,1,7"}
+    pasted = grade_file(first.output, **asked.value.suggested)
+    edited = grade_file(changed(first.output, typing({"A1": "2, 1, 7"}, "Set")), tmp_path / "edited.xlsx")
+    for done in pasted, edited, grade_file(pasted.output):
+        assert done.to_dict()["grades"] == first.to_dict()["grades"]
 
 
 def test_another_class_keeps_the_settings_that_its_formula_had(tmp_path):

@@ -8,6 +8,8 @@ from xl_kmeans.core.base.messages import KMeansError, tr, tr_as, tr_later
 from xl_kmeans.excel.buttons.existing_formulas import SecondAnswer, second_answer
 from xl_kmeans.excel.buttons.press import FIRST_OPTIONS, Press, WritePlan
 from xl_kmeans.excel.buttons.setting_places import steps_to_set
+from xl_kmeans.sheet.jobs.followed_columns import LostSettings
+from xl_kmeans.sheet.jobs.remembered import options_text
 from xl_kmeans.sheet.options.job_options import OPTIONS, read_options, typed_options
 from xl_kmeans.sheet.tables.question import Question
 
@@ -50,15 +52,20 @@ async def converse(press: Press, dialogs: Dialogs) -> Sequence[str]:
     if answer is None:
         return ()
     typed: str | None = typed_options({first: answer, **options} if answer.strip() else options)
+    asked: set[str] = set()
     while typed is not None:
         try:
-            plan = await _plan(press, press.changed(read_options(typed)))
+            plan = await _plan(press, press.changed(read_options(typed), asked))
         except SecondAnswer:
             raise
         except Question as question:
+            asked |= question.suggested.keys()
             prompt = "\n".join([*question.doubts, tr("Check these options, and press OK.")])
             typed = _edit(dialogs, title, prompt, typed_options(read_options(typed) | question.suggested))
         except KMeansError as error:
+            if isinstance(error, LostSettings):
+                asked |= error.earlier.keys()
+                typed = typed_options(read_options(typed) | read_options(options_text(error.earlier)))
             typed = _edit(dialogs, title, tr("{error}\nChange the options, or cancel.", error=error), typed)
         else:
             agreed = _confirm(dialogs, title, plan, tr("Write this? Choose No to change the options first."))

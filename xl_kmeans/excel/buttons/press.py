@@ -1,6 +1,6 @@
 """What a ribbon button or a Lite script does: read the sheet, plan the results, and write them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -85,19 +85,27 @@ class Press:
         """The options of the last press on this table, as they would be typed."""
         return dict(self._offered)
 
+    @property
+    def _has_settings(self) -> bool:
+        """Whether the box, and no settings cells, stands for the settings of the last press."""
+        return self.button != "choose_k" and self.report is not None and self.stated is None
+
     @cached_property
     def _offered(self) -> dict[str, object]:
-        if self.button == "choose_k" or not self.report or self.stated is not None:
+        if not (self.report and self._has_settings):
             return {}
         found = offered_options(self.button, self.grid, self.report, *_scope(self.grid, self.selection))
         options = read_options(options_text(found))
         return options | {"like": self.report.grid.sheet} if "like" in found else options
 
-    def changed(self, edited: Mapping[str, object]) -> dict[str, object]:
-        """The options to run with, once the user has edited the remembered ones. A deleted one is blank."""
-        if asks_afresh(edited) or not self._offered:
+    def changed(self, edited: Mapping[str, object], asked: Collection[str] = ()) -> dict[str, object]:
+        """The options to run with, once the user has edited the remembered ones. A deleted one is blank.
+
+        `asked` names the options that a later box showed, which could not follow their columns.
+        """
+        if asks_afresh(edited) or not self._has_settings:
             return dict(edited)
-        box, known = {**dict.fromkeys(self._offered, ""), **edited}, OPTIONS[self.button]
+        box, known = {**dict.fromkeys([*self._offered, *asked], ""), **edited}, OPTIONS[self.button]
         changed = {name: value for name, value in box.items() if value != self._offered.get(name)}
         record = self.report and self.report.record
         is_frozen = "model" in edited or bool(record and record.is_frozen)

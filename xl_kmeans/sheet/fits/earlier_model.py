@@ -9,6 +9,7 @@ from xl_kmeans.core.base.arrays import Floats, Ints
 from xl_kmeans.core.base.messages import KMeansError, counted, listed, tr
 from xl_kmeans.core.base.settings import ClusterSettings, Numbers
 from xl_kmeans.core.clustering.earlier_clusters import Earlier
+from xl_kmeans.sheet.cells.cell_values import Rows
 from xl_kmeans.sheet.fits.features import Features, spelt_as_in
 from xl_kmeans.sheet.fits.frozen_clusters import FrozenClusters
 from xl_kmeans.sheet.fits.frozen_model import Model
@@ -37,6 +38,32 @@ def plan_fit(job: str, given: Mapping[str, object]) -> tuple[Chosen, Reading]:
     return chosen, reading_for(model, chosen)
 
 
+def options_behind(rows: Rows) -> dict[str, object]:
+    """What `like` would lend, as options. A fit with another k cannot use `like` itself."""
+    model = read_model(rows, "cluster")
+    frozen, features = next(iter(model.rules.values())), model.features
+    rule = frozen.rule
+    weights = _asked_weights(frozen)[features.first_of_each_source]
+    found: dict[str, object] = {
+        "by": model.by,
+        "missing": None if model.missing == "skip" else model.missing,
+        "columns": list(features.numeric) if model.named else None,
+        "categories": [name for name, _ in features.categories],
+        "metric": None if rule.metric == "euclidean" else rule.metric,
+        "p": rule.p if rule.metric == "minkowski" else None,
+        "scaling": None if frozen.scaling == "auto" else frozen.scaling,
+        "column_weights": None if (weights == 1).all() else weights.tolist(),
+    }
+    return {name: raw for name, raw in found.items() if not is_blank(raw)}
+
+
+def _asked_weights(frozen: FrozenClusters) -> Floats:
+    """A model stores 0 for a column that was constant, which gets 1 again here."""
+    weights, limits = frozen.rule.column_weights, frozen.limits
+    is_asked = weights > 0 if limits is None else (weights > 0) | (limits[1] > limits[0])
+    return np.where(is_asked, weights, 1.0)
+
+
 def reading_for(model: Model[FrozenClusters], chosen: Chosen) -> Reading:
     """Reads the model's own columns. Otherwise a 0/1 column that is all 0 this month would be left out."""
     return replace(reading_of("cluster", chosen), model=model.columns() if model.named else None)
@@ -63,10 +90,7 @@ class Lent:
         return replace(asked, scaling=scaling, column_weights=asked.column_weights or self._weights())
 
     def _weights(self) -> Numbers | None:
-        """The model's column weights. It stores 0 for a column that was constant, which gets 1 again here."""
-        weights, limits = self.frozen.rule.column_weights, self.frozen.limits
-        is_asked = weights > 0 if limits is None else (weights > 0) | (limits[1] > limits[0])
-        weights = np.append(np.where(is_asked, weights, 1.0), 1.0)[self.places]
+        weights = np.append(_asked_weights(self.frozen), 1.0)[self.places]
         return None if (weights == 1).all() else tuple(weights.tolist())
 
     def earlier(self, data: Floats) -> Earlier:

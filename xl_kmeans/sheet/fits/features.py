@@ -56,11 +56,18 @@ class Features:
     def indicators(self) -> Bools:
         return np.arange(len(self.names)) >= len(self.numeric)
 
+    @property
+    def _widths(self) -> list[int]:
+        return [1] * len(self.numeric) + [len(levels) for _, levels in self.categories]
+
+    @property
+    def first_of_each_source(self) -> Ints:
+        return np.cumsum([0, *self._widths[:-1]])
+
     def spread(self, column_weights: Numbers) -> Numbers:
         """One weight for each feature, from one for each source column."""
         check_count("column_weights", column_weights, self.sources)
-        counts = [1] * len(self.numeric) + [len(levels) for _, levels in self.categories]
-        return tuple(np.repeat(column_weights, counts).tolist())
+        return tuple(np.repeat(column_weights, self._widths).tolist())
 
     def encode(self, table: Table, members: Ints, numbers: Floats) -> Floats:
         """`numbers`, which are the members' values, with the 0/1 columns added."""

@@ -17,7 +17,7 @@ from xl_kmeans.sheet.fits.table_grading import Curve, Grading, apply_curves
 from xl_kmeans.sheet.options.job_options import OPTIONS, choose
 from xl_kmeans.sheet.options.option import Chosen
 from xl_kmeans.sheet.options.table_options import reading_of
-from xl_kmeans.sheet.tables.named_columns import spelt_here
+from xl_kmeans.sheet.tables.named_columns import name_key, spelt_here
 from xl_kmeans.sheet.tables.table import ModelColumns, Reading, Table
 
 R = TypeVar("R", Curve, FrozenClusters)
@@ -98,7 +98,9 @@ class Model(Generic[R]):
         reading = replace(reading_of(self.job, chosen), model=model)
         table = read(reading)
         grid, headed = table.grid, table.header_row is not None
-        if not reading.columns and table.names != names:
+        if reading.columns and headed and self.named:
+            table = _in_order_of(names, table, reading, read)
+        elif not reading.columns and table.names != names:
             if headed and self.named:
                 here = spelt_here(names, model.full_marks, table.fields)
                 if table.names != here:
@@ -120,6 +122,18 @@ class Model(Generic[R]):
             is_gap = (table.values == code) & np.isin(names, columns)
             table = replace(table, values=np.where(is_gap, np.nan, table.values))
         return table
+
+
+def _in_order_of(
+    names: tuple[str, ...], table: Table, reading: Reading, read: Callable[[Reading], Table]
+) -> Table:
+    """Chosen columns stand for the model's by position, unless they are its own in another order."""
+    wanted, found = (list(map(name_key, each)) for each in (names, table.names))
+    if wanted == found or sorted(wanted) != sorted(found):
+        return table
+    order, marks = list(map(found.index, wanted)), reading.full_marks
+    marks = tuple(marks[at] for at in order) if marks and len(marks) == len(order) else marks
+    return read(replace(reading, columns=tuple(table.names[at] for at in order), full_marks=marks))
 
 
 def _with_empty_columns(table: Table, model: ModelColumns) -> Table:

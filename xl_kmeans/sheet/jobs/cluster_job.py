@@ -45,7 +45,7 @@ def _findings(clusters: Analysis[Any], placement_notes: list[str], frozen: Froze
         lines = [paragraph([_sizes_line(each.part), *each.move_sentences[:1]]) for each in portraits]
     else:
         lines = ["\n".join(_summary_lines(portraits[0]))]
-    report = partial(cluster_report, clusters, portraits, notes)
+    report = partial(cluster_report, clusters, portraits, notes, frozen.rows)
     return Findings(columns, report, names, lines, notes, facts, tuple(warnings[:_MOST_DESCRIBED]))
 
 

@@ -16,12 +16,27 @@ from xl_kmeans.sheet.fits.average_rule import pattern_owners
 from xl_kmeans.sheet.jobs.run_record import Layout
 from xl_kmeans.sheet.options import parsing
 from xl_kmeans.sheet.options.job_options import OPTIONS, shown
-from xl_kmeans.sheet.tables.named_columns import columns_by_place, name_key, own_headings
+from xl_kmeans.sheet.tables.named_columns import (
+    UnknownColumn,
+    columns_by_place,
+    columns_headed,
+    empty_in_span,
+    name_key,
+    own_headings,
+)
 from xl_kmeans.sheet.tables.question import Question
 from xl_kmeans.sheet.tables.table import Reading, Table
 
 Read = Callable[[Reading], Table]
+# Reads the table as this run will, with these in place of the remembered settings.
+TableBy = Callable[[Read, Mapping[str, object]], Table]
 _ENDS_A_SETTING = re.compile(r'[;；"{}]')  # only a list of names can quote these
+
+
+class LostSettings(KMeansError):
+    """Settings that the user must give again, and for which there is no likeliest value."""
+
+    earlier: Mapping[str, object] = {}
 
 
 class Followed(NamedTuple):
@@ -39,7 +54,8 @@ def depends_on_layout(job: str, name: str, raw: object) -> bool:
 def layout_of(job: str, options: Mapping[str, object], table: Table) -> Layout:
     """What a later run needs to find the columns of these options again."""
     used = [*table.names, *(it.name for it in table.label_columns[: table.category_count])]
-    layout = Layout(used, [it.name for it in table.label_columns[table.category_count :]])
+    labels = [it.name for it in table.label_columns[table.category_count :]]
+    layout = Layout(used, labels, rows=len(table.rows))
     if not any(depends_on_layout(job, *it) for it in options.items()):
         return layout
 
@@ -52,7 +68,11 @@ def layout_of(job: str, options: Mapping[str, object], table: Table) -> Layout:
     if _is_by_row(job, "row_weights", options.get("row_weights")):
         numbers = np.arange(len(table.rows), dtype=np.uint32)
         order = digest([numbers, *map(codes, table.identity or table.columns)])
-    return layout._replace(unheaded=[it for it in unheaded if it[1]], order=order)
+    spans = _references(job, "columns", options.get("columns"))
+    awaited = [it.heading for span in spans for it in empty_in_span(table.grid, table.fields, span)]
+    return layout._replace(
+        unheaded=[it for it in unheaded if it[1]], order=order, awaited=list(filter(None, awaited))
+    )
 
 
 def by_heading(job: str, options: Mapping[str, object], table: Table) -> dict[str, object]:
@@ -73,20 +93,25 @@ def by_heading(job: str, options: Mapping[str, object], table: Table) -> dict[st
 
 
 def follow(
-    job: str, remembered: Mapping[str, object], then: Layout, read: Read, table_by: Callable[[Read], Table]
+    job: str, remembered: Mapping[str, object], then: Layout, read: Read, table_by: TableBy
 ) -> Followed:
-    """`table_by` reads the table as this run will, while `remembered` is still in the earlier order."""
+    """The remembered settings as they are to be given for the table as it is now."""
     if not any(depends_on_layout(job, *it) for it in remembered.items()):
         return Followed(dict(remembered))
-    table = _in_any_order(read, table_by)
-    now = layout_of(job, remembered, table)
+    options, table = _with_current_names(job, remembered, then, read, table_by)
+    now = layout_of(job, options, table)
     old, new = ([name_key(name) for name in it.used] for it in (then, now))
     has_moved = _has_moved(then, now)
     are_same = old == new and list(map(name_key, then.labels)) == list(map(name_key, now.labels))
     are_known = not has_moved or own_headings(table.fields).keys() >= set(table.columns)
     added = [name for name, key in zip(now.used, new, strict=True) if key not in old]
-    options, lost, suggested = dict(remembered), [], {}
-    for name, raw in remembered.items():
+    gone = [name for name, key in zip(then.used, old, strict=True) if key not in new]
+    lost, suggested = {}, {}
+    # What was left out and is no longer there may have been renamed, unless nothing new is read.
+    if options.get("exclude") != remembered.get("exclude") and (added or now.rows > then.rows):
+        lost["exclude"] = remembered["exclude"]
+        options.pop("exclude", None)
+    for name, raw in list(options.items()):
         if (numbers := _numbers(job, name, raw)) is not None:
             if are_known and old == new:
                 continue
@@ -94,10 +119,11 @@ def follow(
                 options[name] = _as_text(numbers[..., [old.index(key) for key in new]])
                 continue
             if are_known and _are_renamed(old, new):
-                suggested[name] = _as_text(numbers)
+                stated = _marks_of(added, table) if name == "full_marks" else np.nan
+                suggested[name] = _as_text(np.where(np.isnan(stated), numbers, stated))
         elif patterns := _patterns(job, name, raw):
             # A new score needs a weight. It need not be dropped, unless it is an old one renamed.
-            matters = name == "weights" or not set(old) <= set(new)
+            matters = name == "weights" or (pattern_owners(patterns, tuple(gone)) >= 0).any()
             if not matters or (pattern_owners(patterns, tuple(added)) >= 0).all():
                 continue
         elif _is_by_row(job, name, raw):
@@ -107,12 +133,39 @@ def follow(
             columns_by_place(table.grid, table.fields, it) for it in _references(job, name, raw)
         ):
             continue
-        lost.append(name)
-        del options[name]
+        lost[name] = options.pop(name)
     return Followed(options, tuple(lost), _problem(lost, suggested, then, now) if lost else None)
 
 
-def _in_any_order(read: Read, table_by: Callable[[Read], Table]) -> Table:
+def _with_current_names(
+    job: str, remembered: Mapping[str, object], then: Layout, read: Read, table_by: TableBy
+) -> tuple[dict[str, object], Table]:
+    """`exclude` loses the names that are gone, and `columns` gains those of the columns now filled."""
+    options, table = dict(remembered), None
+    while table is None:
+        try:
+            table = _in_any_order(read, table_by, options)
+        except UnknownColumn as error:
+            excluded = _references(job, "exclude", options.pop("exclude", None))
+            if error.name not in excluded:
+                raise
+            if rest := [name for name in excluded if name != error.name]:
+                options["exclude"] = rest
+    awaited = columns_headed(list(table.fields), tuple(then.awaited)) if "columns" in options else []
+    if not (filled := [it for it in awaited if it.numbers and it.place not in table.columns]):
+        return options, table
+    chosen = [*columns_headed(list(table.fields), table.names), *filled]
+    options["columns"] = [it.name for it in sorted(chosen, key=lambda it: it.place)]
+    return options, _in_any_order(read, table_by, options)
+
+
+def _marks_of(names: Sequence[str], table: Table) -> Floats:
+    """For each score, the full marks that the sheet states, if it is one of these."""
+    stated = {it.name: it.full_marks for it in table.fields if it.name in names}
+    return np.array([stated.get(name) for name in table.names], dtype=np.float64)
+
+
+def _in_any_order(read: Read, table_by: TableBy, options: Mapping[str, object]) -> Table:
     """Full marks in the wrong order must not stop the reading that shows the right one."""
 
     def loosely(reading: Reading) -> Table:
@@ -120,9 +173,9 @@ def _in_any_order(read: Read, table_by: Callable[[Read], Table]) -> Table:
         return read(replace(reading, full_marks=marks, total="no" if reading.total == "no" else "yes"))
 
     try:
-        return table_by(read)
+        return table_by(read, options)
     except KMeansError:
-        return table_by(loosely)
+        return table_by(loosely, options)
 
 
 def _has_moved(then: Layout, now: Layout) -> bool:
@@ -137,11 +190,15 @@ def _are_renamed(old: Sequence[str], new: Sequence[str]) -> bool:
     return len(old) == len(new) and all(a == b or (a not in new and b not in old) for a, b in pairs)
 
 
-def _problem(lost: Sequence[str], suggested: Mapping[str, str], then: Layout, now: Layout) -> KMeansError:
+def _problem(
+    lost: Mapping[str, object], suggested: Mapping[str, str], then: Layout, now: Layout
+) -> KMeansError:
     old, new = (listed([*it.used, *it.labels], 30) for it in (then, now))
     options = listed(lost)
     if old == new:
-        doubt = tr("columns or rows have moved since the earlier run set {options}", options=options)
+        doubt = tr(
+            "columns or rows have moved or changed since the earlier run set {options}", options=options
+        )
     else:
         doubt = tr(
             "the earlier run set {options} for the columns {then}, but this run has {now}",
@@ -151,7 +208,11 @@ def _problem(lost: Sequence[str], suggested: Mapping[str, str], then: Layout, no
         )
     if len(suggested) == len(lost):
         return Question([doubt], suggested)
-    return KMeansError("{doubt}; set {options} again, or give the option fresh", doubt=doubt, options=options)
+    error = LostSettings(
+        "{doubt}; set {options} again, or give the option fresh", doubt=doubt, options=options
+    )
+    error.earlier = lost
+    return error
 
 
 def _parsed(job: str, name: str, raw: object) -> object:

@@ -30,6 +30,8 @@ class Layout(NamedTuple):
     labels: Sequence[str] = ()  # that of `by`
     unheaded: Sequence[tuple[int, int]] = ()  # the place and digest of each column with no heading of its own
     order: int = 0  # a digest of the rows' order, if a setting has a value for each
+    rows: int = 0  # how many were read
+    awaited: Sequence[str] = ()  # the headings of the empty columns within a span of `columns`
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,18 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
 
-from xl_kmeans.core.base.messages import KMeansError, tr, tr_later
+from xl_kmeans.core.base.messages import KMeansError, listed, tr, tr_later
 from xl_kmeans.sheet.cells.address import Area
 from xl_kmeans.sheet.cells.cell_values import Rows
 from xl_kmeans.sheet.cells.grid import Grid
 from xl_kmeans.sheet.cells.ownership import mark_name, marked
 from xl_kmeans.sheet.fits.analysis import Analysis
-from xl_kmeans.sheet.fits.earlier_model import plan_fit
+from xl_kmeans.sheet.fits.earlier_model import options_behind, plan_fit
 from xl_kmeans.sheet.fits.model_table import holds_model, read_model
 from xl_kmeans.sheet.jobs.followed_columns import (
     Followed,
@@ -33,7 +33,8 @@ from xl_kmeans.sheet.jobs.remembered import (
     settings_of_report,
     storable,
 )
-from xl_kmeans.sheet.jobs.run_record import EarlierReport, RunRecord
+from xl_kmeans.sheet.jobs.run_record import EarlierReport, Layout, RunRecord
+from xl_kmeans.sheet.jobs.unrecorded_settings import without_likely_defaults
 from xl_kmeans.sheet.options.job_options import OPTIONS, shapes_the_fit
 from xl_kmeans.sheet.options.parsing import is_blank, switch
 from xl_kmeans.sheet.tables.question import Question, name_list
@@ -84,6 +85,7 @@ class RunSettings:
                 name: raw for name, raw in self._defaults.items() if then.get(name) == now.get(name) != raw
             }
         self._range: dict[str, object] = {}
+        self._awaited: Sequence[str] = ()
         if earlier and within is None and (area := grid.own_results.get(mark_name(job, "range"))):
             self.within, self._range = area, {"range": short_address(area)}
         # The settings behind the model, from which a later refit starts.
@@ -95,10 +97,7 @@ class RunSettings:
     @property
     def options(self) -> dict[str, object]:
         """All that apply, `into` among them."""
-        # A curve that was stored without its excused words has them in its report's record.
-        excused = {name: raw for name, raw in self._lent.items() if name == "excused"}
-        merged = {**excused, **self.stated, **self._defaults, **self._given}
-        return {name: raw for name, raw in merged.items() if not is_blank(raw)}
+        return self._merged(self._defaults)
 
     @property
     def fit_options(self) -> dict[str, object]:
@@ -121,6 +120,8 @@ class RunSettings:
             return Followed({})
         then = layout_of_report(self._job, self._earlier)
         found = follow(self._job, self._defaults, then, read, self._table)
+        if found.lost and self._earlier.record is None:
+            found = follow(self._job, without_likely_defaults(self._defaults), then, read, self._table)
         own = self._grid.own_results
         filled = {at: own[name].left for name, at in marked(own, self._job, "form").items()}
         if "into" in found.options and any(
@@ -130,7 +131,8 @@ class RunSettings:
             problem = KMeansError("the column that into filled has moved or was renamed; give into again")
             found = Followed(found.options, (*found.lost, "into"), found.problem or problem)
         self._defaults = found.options
-        return found
+        self._awaited = then.awaited if "columns" in found.options else ()
+        return found if found.problem else found._replace(problem=self._check_stated(then, read))
 
     def record(self, analysis: Analysis[Any]) -> RunRecord:
         job, table, options = self._job, analysis.table, self.options
@@ -140,15 +142,16 @@ class RunSettings:
             options["into"] = into_by_heading(job, self._grid, options["into"], self.within)
         if "full_marks" in self._lent:  # this table may state others
             options.setdefault("full_marks", list(table.full_marks))
+        awaited = [*self._awaited, *layout_of(job, options, table).awaited] if "columns" in options else []
         options = storable(self._lent | by_heading(job, options, table))
-        layout = layout_of(job, options, table)
+        layout = layout_of(job, options, table)._replace(awaited=awaited)
         return RunRecord(
             options,
             stated=storable(self.stated),
             is_frozen=self.model is not None,
             lent=[it for it in self._lent if it not in self.options and not shapes_the_fit(job, it)],
             # A value for each row was given for the rows of the model's own table.
-            layout=layout if self.model is None else layout._replace(order=-1),
+            layout=layout if self.model is None else layout._replace(order=-1, awaited=()),
         )
 
     def digest(self, table: Table) -> int:
@@ -172,10 +175,36 @@ class RunSettings:
     def _defaults_text(self) -> str:
         return options_text(self._defaults | self._range)
 
-    def _table(self, read: Read) -> Table:
+    def _table(self, read: Read, defaults: Mapping[str, object]) -> Table:
+        options = {name: raw for name, raw in self._merged(defaults).items() if name != "into"}
         if self.model is None:
-            return read(plan_fit(self._job, self.fit_options)[1])
-        return read_model(self.model, self._job).table(read, self.fit_options)
+            return read(plan_fit(self._job, options)[1])
+        return read_model(self.model, self._job).table(read, options)
+
+    def _merged(self, defaults: Mapping[str, object]) -> dict[str, object]:
+        # A curve that was stored without its excused words has them in its report's record.
+        excused = {name: raw for name, raw in self._lent.items() if name == "excused"}
+        merged = {**excused, **self.stated, **defaults, **self._given}
+        return {name: raw for name, raw in merged.items() if not is_blank(raw)}
+
+    def _check_stated(self, then: Layout, read: Read) -> KMeansError | None:
+        """A list in a settings cell that nobody has edited is still in the earlier order of the columns."""
+        before = self._earlier.record.stated if self._earlier and self._earlier.record else {}
+        kept = {
+            name: raw
+            for name, raw in storable(self.stated).items()
+            if OPTIONS[self._job][name].per_column
+            and before.get(name) == raw
+            and name not in self._given | self._defaults
+        }
+        found = follow(self._job, kept, then, read, lambda read, _: self._table(read, self._defaults))
+        parse = {name: OPTIONS[self._job][name].parse for name in kept}
+        moved = {n: str(it) for n, it in found.options.items() if parse[n](it) != parse[n](kept[n])}
+        doubt = tr(
+            "the columns have moved, but the settings cells still give {options} in the old order",
+            options=listed(moved),
+        )
+        return Question([doubt], moved) if moved else None
 
     def _keeps_its_model(self) -> bool:
         """Published results must not move on a later run, unless it asks for another fit."""
@@ -195,12 +224,11 @@ class RunSettings:
         found = {
             n: raw for n, raw in remembered_options(job, self._grid, report).items() if n not in self._given
         }
-        if (
-            found.pop("like", None)
-            and "k" not in self._given
-            and holds_model(rows := report.grid.rows(), job)
-        ):
-            found["like"] = rows
+        if found.pop("like", None) and holds_model(rows := report.grid.rows(), job):
+            if "k" in self._given:
+                found = {n: raw for n, raw in options_behind(rows).items() if n not in self._given} | found
+            else:
+                found["like"] = rows
         if self.model is None:
             return found
         if not self._stays_frozen:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import re
+from collections.abc import Mapping
 
 from xl_kmeans.core.base.messages import KMeansError
 from xl_kmeans.sheet.cells.cell_values import Rows, cell_text
@@ -22,6 +23,7 @@ _FIRST_DEFAULTS = {
     "algorithm": "kmeans",
     "metric": "euclidean",
 }
+_FIRST_EMPTY_COLUMNS = re.compile(r"Columns left out as empty: (.+)\.")
 
 
 def settings_shown(job: str, rows: Rows) -> dict[str, object]:
@@ -38,12 +40,24 @@ def settings_shown(job: str, rows: Rows) -> dict[str, object]:
     }
 
 
+def without_likely_defaults(shown: Mapping[str, object]) -> dict[str, object]:
+    """A curve has equal weights and full marks of 100 whether or not anybody asked for them."""
+    cells = {name: raw for name, raw in shown.items() if isinstance(raw, list)}
+    are_usual = {
+        "weights": len(set(cells.get("weights", ()))) == 1,
+        "full_marks": set(map(cell_text, cells.get("full_marks", ()))) == {"100"},
+    }
+    return {name: raw for name, raw in shown.items() if not are_usual.get(name)}
+
+
 def layout_shown(job: str, rows: Rows) -> Layout:
     try:
         model = read_model(rows, job)
     except KMeansError:
         return Layout()
-    return Layout(model.features.sources, [model.by] if model.by else [])
+    notes = (_FIRST_EMPTY_COLUMNS.fullmatch(cell_text(row[0])) for row in rows if row)
+    empty = [name for note in notes if note for name in note[1].split(", ")]
+    return Layout(model.features.sources, [model.by] if model.by else [], awaited=empty)
 
 
 def stored_curve(rows: Rows) -> dict[str, list[object]]:

@@ -15,7 +15,7 @@ from xl_kmeans.sheet.cells.cell_values import Cell, Rows
 from xl_kmeans.sheet.fits.analysis import Analysis
 from xl_kmeans.sheet.fits.frozen_model import freeze_clusters
 from xl_kmeans.sheet.fits.group_clusters import FittedClusters
-from xl_kmeans.sheet.fits.model_table import model_rows
+from xl_kmeans.sheet.fits.model_table import model_rows, read_model
 from xl_kmeans.sheet.reports import cluster_tables as view
 from xl_kmeans.sheet.reports.choose_k_report import add_choice
 from xl_kmeans.sheet.reports.cluster_charts import add_profile_chart, add_scatter
@@ -56,10 +56,14 @@ class _Line(NamedTuple):
     deviations: Sequence[float] = ()  # they shade the first cells
 
 
-def cluster_report(clusters: Analysis[Any], portraits: Sequence[Portrait], notes: list[str]) -> Report:
+def cluster_report(
+    clusters: Analysis[Any], portraits: Sequence[Portrait], notes: list[str], applied: Rows | None = None
+) -> Report:
+    """`applied` holds the frozen model that placed the rows, if one did."""
     page, by = Page(tr(REPORT_TITLES["cluster"]), clusters.table), clusters.selection.by
-    if all(isinstance(part, FittedClusters) and part.fit.rule for part in clusters.parts):
-        page.side_table(tr("The model, for placing later rows"), model_rows(freeze_clusters(clusters)))
+    if applied or all(isinstance(part, FittedClusters) and part.fit.rule for part in clusters.parts):
+        model = read_model(applied, "cluster") if applied else freeze_clusters(clusters)
+        page.side_table(tr("The model, for placing later rows"), model_rows(model))
     unused, counts = UnusedColumns(clusters), view.count_rows(clusters)
     if by:
         _groups(page, clusters, counts, warnings_of(clusters, portraits))

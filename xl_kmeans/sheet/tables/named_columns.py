@@ -16,6 +16,10 @@ _LETTERS = re.compile(r"\$?([A-Za-z]{1,3})(?: ?: ?\$?([A-Za-z]{1,3}))?")
 _PLAIN_NAME = re.compile(r'[^-"$`!\\][^"$`!\\]{0,40}')
 
 
+class UnknownColumn(KMeansError):
+    name = ""
+
+
 def find_columns(grid: Grid, fields: list[Field], wanted: tuple[str, ...]) -> list[Field]:
     chosen: list[Field] = []
     position = 0
@@ -91,6 +95,12 @@ def columns_by_place(grid: Grid, fields: Sequence[Field], wanted: str) -> list[i
     return [field.place for field in _by_letters(grid, list(fields), wanted)]
 
 
+def empty_in_span(grid: Grid, fields: Sequence[Field], wanted: str) -> list[Field]:
+    """The empty columns that a span of letters passes over, such as the weeks still to come."""
+    inside = [] if _by_heading(list(fields), wanted) else _in_span(grid, fields, wanted)
+    return [field for field in inside if field.role is Role.EMPTY]
+
+
 def references(grid: Grid, fields: list[Field], chosen: list[Field]) -> list[str]:
     """Names for a suggestion, or letters where a name is long, repeated or unsafe in a shell."""
     return [
@@ -142,17 +152,25 @@ def _find(grid: Grid, fields: list[Field], wanted: str) -> list[Field]:
         found = [field for name in filter(None, wanted.split("、")) for field in _find(grid, fields, name)]
     if not found:
         names = listed([shortened(field.name) for field in fields], most=30)
-        raise KMeansError("there is no column {name!r}; the columns are {names}", name=wanted, names=names)
+        error = UnknownColumn(
+            "there is no column {name!r}; the columns are {names}", name=wanted, names=names
+        )
+        error.name = wanted
+        raise error
     return found
 
 
 def _by_letters(grid: Grid, fields: list[Field], wanted: str) -> list[Field]:
+    found = _in_span(grid, fields, wanted)
+    return [field for field in found if field.numbers] or found
+
+
+def _in_span(grid: Grid, fields: Sequence[Field], wanted: str) -> list[Field]:
     match = _LETTERS.fullmatch(wanted.strip())
     if not match:
         return []
     first, last = sorted(column_index(end) + origin(grid)[1] for end in (match[1], match[2] or match[1]))
-    found = [field for field in fields if first <= field.place <= last]
-    return [field for field in found if field.numbers] or found
+    return [field for field in fields if first <= field.place <= last]
 
 
 def _by_short_name(fields: list[Field], wanted: str) -> list[Field]:
