@@ -31,3 +31,16 @@ def test_drawn_tables_are_read_rightly_or_after_one_question(job, most_asked):
     outcomes = {seed: outcome(job, seed) for seed in range(200)}
     assert {seed: it for seed, it in outcomes.items() if it not in ("right", "asked")} == {}
     assert Counter(outcomes.values())["asked"] <= most_asked * len(outcomes)
+
+
+RARE = {
+    "a student called Sum has the median marks": ("grade", 10_002_954),
+    "8/20 and 12/20 add up to a whole": ("grade", 10_003_733),
+    "the best student has a total of 98.8": ("grade", 10_002_760),
+    "a converted count is rounded to cents": ("cluster", 10_101_826),
+}
+
+
+@pytest.mark.parametrize(("job", "seed"), RARE.values(), ids=RARE)
+def test_a_rare_coincidence_is_read_rightly(job, seed):
+    assert outcome(job, seed) == "right"

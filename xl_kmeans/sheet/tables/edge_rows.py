@@ -142,6 +142,8 @@ def _as_full_marks(row: EdgeRow, wanted: set[About]) -> Finding:
 
 def _odds_of_full_marks(row: EdgeRow) -> float:
     """The odds that a row which nobody exceeds gives the full marks, and is not the best student's."""
+    if np.any((row.numbers > 1) & (row.numbers % 0.5 > 0)):
+        return 0.0  # a total of 98.8 is a student's
     # A constant, a total, a copy or a flag adds no evidence. R's diagonal is how much of each column
     # the earlier ones do not explain.
     centred = np.nan_to_num(row.others, posinf=0, neginf=0)

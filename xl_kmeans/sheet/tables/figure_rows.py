@@ -55,7 +55,7 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
                     summaries[rows] |= anonymous & ~cells.kinds[:, rows][body.numbering].any(axis=0)
                 if label in ("max", "min"):
                     anonymous &= at_an_end[rows] | (len(rows) == 1)
-                if words.NAME_OR_SUMMARY_ROW.fullmatch(label) and not words.SUM_ROW.search(label):
+                if words.NAME_OR_SUMMARY_ROW.fullmatch(label):
                     are_whole = ~np.any(cells.numbers[:, rows] % 1 > 0, axis=0)
                     perhaps_people[rows] = are_whole & ~(at_an_end | summaries)[rows]
                 perhaps_any[rows] |= anonymous & bool(label)
@@ -71,6 +71,8 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
         if np.any(candidates := doubtful & ~summaries):
             others = ((undecided & ~perhaps_any) | doubtful) & ~summaries
             summaries[candidates] = test(cells.numbers[body.measured], candidates, others)
+        if test is are_sums:  # no student's marks are the sum of others by chance
+            perhaps_people &= ~summaries
     # Under the last student, `Mode` needs no proof once a row above it has been shown to be a figure.
     last = np.logical_and.accumulate((summaries | perhaps_any | ~undecided)[::-1])[::-1]
     # Amid the rows, whole numbers may fit a figure by chance, unless other figures were sorted in too.

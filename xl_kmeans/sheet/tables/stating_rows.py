@@ -8,7 +8,7 @@ from xl_kmeans.core.base.arrays import Bools, Floats, Ints
 from xl_kmeans.core.base.messages import tr
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.edge_rows import About, EdgeRow, add_up_to_a_whole, is_an_extreme, what_row_states
-from xl_kmeans.sheet.tables.entries import BLANK, NUMBER, SUMMARY_HINT
+from xl_kmeans.sheet.tables.entries import BLANK, FRACTION, NUMBER, SUMMARY_HINT
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.row_labels import Likeness
 from xl_kmeans.sheet.tables.table import Reading
@@ -34,6 +34,7 @@ def rows_about_columns(
     first, usual = rows[:_EDGE], rows[:: 1 + len(rows) // 2_500]
     inner = np.setdiff1d(usual, list(edges), assume_unique=True) if len(rows) > 2 * _EDGE else rows[1:]
     filled = np.count_nonzero(cells.kinds[:, inner], axis=1) / len(inner)
+    has_fractions = np.any(cells.traits[:, inner] & FRACTION, axis=1)
     # A row of weights must not pass for the top scores.
     usual = np.setdiff1d(usual, [row for row in edges if _may_be_weights(body, row)], assume_unique=True)
     likeness = {row: body.labels.likeness(row) if wanted else Likeness.UNKNOWN for row in edges}
@@ -53,6 +54,7 @@ def rows_about_columns(
             is_candidate = not _is_a_statistic(body, row, label, is_first, others, figures)
         else:
             is_candidate = bool(is_placed) and not _is_identified(body, row, filled)
+            is_candidate &= not np.any(cells.traits[has_fractions, row] & FRACTION)  # 8/20
             if row in foot[:-1]:
                 is_candidate &= not is_an_extreme(numbers[:, row], others, numbers[:, foot])
         is_apart = _is_apart(body, row, filled, is_last and len(rows) > 2, bool(wanted))
