@@ -35,6 +35,7 @@ def test_drawn_tables_are_read_rightly_or_after_one_question(job, most_asked):
 
 RARE = {
     "a student called Sum has the median marks": ("grade", 10_002_954),
+    "a student called Max has the lowest marks": ("grade", 11_004_525),
     "8/20 and 12/20 add up to a whole": ("grade", 10_003_733),
     "the best student has a total of 98.8": ("grade", 10_002_760),
     "a converted count is rounded to cents": ("cluster", 10_101_826),

@@ -11,9 +11,10 @@ from xl_kmeans.sheet.tables.entries import NUMBER, SUMMARY_HINT, TEXT
 from xl_kmeans.sheet.tables.remark_rows import MOST_STRAY_ROWS
 from xl_kmeans.sheet.tables.summary_rows import (
     UNSURE,
-    are_extremes,
     are_far_above,
     are_finer,
+    are_highest,
+    are_lowest,
     are_means,
     are_other_statistics,
     are_sums,
@@ -33,8 +34,8 @@ _SUMMARY_LABELS = (words.SUMMARY_ROW, words.FULL_MARKS_ROW, words.WEIGHTS_ROW, w
 def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[Bools, dict[About, int]]:
     """Totals, averages and full marks: found by a clear label, or by an unclear one and their numbers."""
     cells = body.cells
-    perhaps_sums, perhaps_means, perhaps_any, perhaps_ends, perhaps_people = np.zeros(
-        (5, len(cells.rows)), dtype=bool
+    perhaps_sums, perhaps_means, perhaps_any, perhaps_highs, perhaps_lows, perhaps_people = np.zeros(
+        (6, len(cells.rows)), dtype=bool
     )
     summaries, stated = closing.copy(), {}
     hints = (cells.traits & SUMMARY_HINT).astype(bool)
@@ -59,15 +60,17 @@ def find_summaries(body: TableBody, undecided: Bools, closing: Bools) -> tuple[B
                     are_whole = ~np.any(cells.numbers[:, rows] % 1 > 0, axis=0)
                     perhaps_people[rows] = are_whole & ~(at_an_end | summaries)[rows]
                 perhaps_any[rows] |= anonymous & bool(label)
-                perhaps_ends[rows] |= anonymous & label.startswith(("max", "min"))
+                perhaps_highs[rows] |= anonymous & label.startswith("max")
+                perhaps_lows[rows] |= anonymous & label.startswith("min")
                 perhaps_means[rows] |= anonymous | (not label)
                 perhaps_sums[rows] = True
     if body.labelling.any():
         unlabelled = undecided & ~cells.kinds[body.labelling].any(axis=0)
         perhaps_sums |= unlabelled
         perhaps_means |= unlabelled
-    tests = (are_sums, perhaps_sums), (are_means, perhaps_means), (are_extremes, perhaps_ends)
-    for test, doubtful in (*tests, (are_other_statistics, perhaps_any & ~perhaps_ends)):
+    tests = (are_sums, perhaps_sums), (are_means, perhaps_means), (are_highest, perhaps_highs)
+    perhaps_others = perhaps_any & ~(perhaps_highs | perhaps_lows)
+    for test, doubtful in (*tests, (are_lowest, perhaps_lows), (are_other_statistics, perhaps_others)):
         if np.any(candidates := doubtful & ~summaries):
             others = ((undecided & ~perhaps_any) | doubtful) & ~summaries
             summaries[candidates] = test(cells.numbers[body.measured], candidates, others)

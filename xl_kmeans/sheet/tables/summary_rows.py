@@ -186,12 +186,15 @@ def _decimals(numbers: Floats) -> Ints:
     return np.sum([np.abs(numbers - numbers.round(places)) > 1e-9 for places in range(6)], axis=0)
 
 
-def are_extremes(numbers: Floats, candidates: Bools, undecided: Bools) -> Bools:
-    """Which candidates are the highest, or the lowest, of the other rows in every column."""
+def are_highest(numbers: Floats, candidates: Bools, undecided: Bools) -> Bools:
+    """Which candidates are the highest of the other rows in every column."""
     others, stated = numbers[:, undecided & ~candidates], numbers[:, candidates]
     highest = np.fmax.reduce(others, axis=1, keepdims=True, initial=-np.inf)
-    lowest = np.fmin.reduce(others, axis=1, keepdims=True, initial=np.inf)
-    return _agree(stated, highest, share=1.0) | _agree(stated, lowest, share=1.0)
+    return _agree(stated, highest, share=1.0)
+
+
+def are_lowest(numbers: Floats, candidates: Bools, undecided: Bools) -> Bools:
+    return are_highest(-numbers, candidates, undecided)
 
 
 def are_other_statistics(numbers: Floats, candidates: Bools, undecided: Bools) -> Bools:
