@@ -280,9 +280,19 @@ def test_an_excluded_student_who_was_renamed_is_not_graded_unasked(run):
         run(renamed)
 
 
-def test_a_span_takes_in_the_columns_that_were_empty(run):
-    rows = [[*row[:2], "Week 2" if not at else None, *row[2:]] for at, row in enumerate(CLASS)]
-    marks = {f"C{row}": 55 + row * 13 % 40 for row in range(2, len(rows) + 1)}
+def test_a_renamed_exclusion_is_noticed_though_another_student_has_left(run):
+    def rename_one_and_delete_another(workbook):
+        workbook["Data"]["A5"] = "Student Four"
+        workbook["Data"].delete_rows(9)
+
+    with pytest.raises(KMeansError, match="set exclude again"):
+        run(changed(run(CLASS, exclude="Student 4").output, rename_one_and_delete_another))
+
+
+@pytest.mark.parametrize("heading", ["Week 2", "To come", None])
+def test_a_span_takes_in_the_columns_that_were_empty(heading, run):
+    rows = [[*row[:2], heading if not at else None, *row[2:]] for at, row in enumerate(CLASS)]
+    marks = {"C1": "Week 2"} | {f"C{row}": 55 + row * 13 % 40 for row in range(2, len(rows) + 1)}
     later = run(changed(run(run(rows, columns="B:D")).output, typing(marks)))
     assert later.to_dict()["columns"] == run(later).to_dict()["columns"] == ["Essay", "Week 2", "Lab"]
 

@@ -11,18 +11,19 @@ from xl_kmeans.core.base.arrays import Floats
 from xl_kmeans.core.base.messages import KMeansError, listed, tr
 from xl_kmeans.core.grading.grade_settings import NamedNumbers
 from xl_kmeans.sheet.cells.address import column_letters
-from xl_kmeans.sheet.cells.digests import Codes, cell_codes, digest
+from xl_kmeans.sheet.cells.digests import Codes, cell_codes, digest, row_codes
 from xl_kmeans.sheet.fits.average_rule import pattern_owners
-from xl_kmeans.sheet.jobs.run_record import Layout
+from xl_kmeans.sheet.jobs.run_record import MOST_RECORDED_ROWS, Layout, packed, unpacked
 from xl_kmeans.sheet.options import parsing
 from xl_kmeans.sheet.options.job_options import OPTIONS, shown
+from xl_kmeans.sheet.tables.fields import Role, with_role
 from xl_kmeans.sheet.tables.named_columns import (
     UnknownColumn,
     columns_by_place,
     columns_headed,
-    empty_in_span,
     name_key,
     own_headings,
+    span_of,
 )
 from xl_kmeans.sheet.tables.question import Question
 from xl_kmeans.sheet.tables.table import Reading, Table
@@ -55,7 +56,7 @@ def layout_of(job: str, options: Mapping[str, object], table: Table) -> Layout:
     """What a later run needs to find the columns of these options again."""
     used = [*table.names, *(it.name for it in table.label_columns[: table.category_count])]
     labels = [it.name for it in table.label_columns[table.category_count :]]
-    layout = Layout(used, labels, rows=len(table.rows))
+    layout = Layout(used, labels)
     if not any(depends_on_layout(job, *it) for it in options.items()):
         return layout
 
@@ -68,11 +69,33 @@ def layout_of(job: str, options: Mapping[str, object], table: Table) -> Layout:
     if _is_by_row(job, "row_weights", options.get("row_weights")):
         numbers = np.arange(len(table.rows), dtype=np.uint32)
         order = digest([numbers, *map(codes, table.identity or table.columns)])
-    spans = _references(job, "columns", options.get("columns"))
-    awaited = [it.heading for span in spans for it in empty_in_span(table.grid, table.fields, span)]
-    return layout._replace(
-        unheaded=[it for it in unheaded if it[1]], order=order, awaited=list(filter(None, awaited))
+    if "exclude" in options and len(table.rows) <= MOST_RECORDED_ROWS:
+        layout = layout._replace(rows=packed([row_codes([*map(codes, table.identity or table.columns)])]))
+    return layout._replace(unheaded=[it for it in unheaded if it[1]], order=order)
+
+
+def span_given(job: str, options: Mapping[str, object], table: Table) -> range:
+    """The places from the first to the last that a span in `columns` covers."""
+    spans = (
+        span_of(table.grid, table.fields, it) for it in _references(job, "columns", options.get("columns"))
     )
+    ends = [end for span in spans if len(span) > 1 for end in (span.start, span.stop)]
+    return range(min(ends, default=0), max(ends, default=0))
+
+
+def with_span(layout: Layout, span: range, table: Table) -> Layout:
+    """The layout with the means to find the span again, once its columns are known by their headings."""
+    if not (span and table.columns):
+        return layout
+    margins = [min(table.columns) - span.start, span.stop - max(table.columns)]
+    unused = [it.name for it in table.fields if it.numbers and it.place not in table.columns]
+    return layout._replace(margins=margins, unused=unused)
+
+
+def span_kept(then: Layout, table: Table) -> range:
+    if not (then.margins and table.columns):
+        return range(0)
+    return range(min(table.columns) - then.margins[0], max(table.columns) + then.margins[1])
 
 
 def by_heading(job: str, options: Mapping[str, object], table: Table) -> dict[str, object]:
@@ -99,7 +122,7 @@ def follow(
     if not any(depends_on_layout(job, *it) for it in remembered.items()):
         return Followed(dict(remembered))
     options, table = _with_current_names(job, remembered, then, read, table_by)
-    now = layout_of(job, options, table)
+    now = layout_of(job, remembered, table)
     old, new = ([name_key(name) for name in it.used] for it in (then, now))
     has_moved = _has_moved(then, now)
     are_same = old == new and list(map(name_key, then.labels)) == list(map(name_key, now.labels))
@@ -108,7 +131,7 @@ def follow(
     gone = [name for name, key in zip(then.used, old, strict=True) if key not in new]
     lost, suggested = {}, {}
     # What was left out and is no longer there may have been renamed, unless nothing new is read.
-    if options.get("exclude") != remembered.get("exclude") and (added or now.rows > then.rows):
+    if options.get("exclude") != remembered.get("exclude") and (added or _has_new_rows(then, now)):
         lost["exclude"] = remembered["exclude"]
         options.pop("exclude", None)
     for name, raw in list(options.items()):
@@ -151,8 +174,9 @@ def _with_current_names(
                 raise
             if rest := [name for name in excluded if name != error.name]:
                 options["exclude"] = rest
-    awaited = columns_headed(list(table.fields), tuple(then.awaited)) if "columns" in options else []
-    if not (filled := [it for it in awaited if it.numbers and it.place not in table.columns]):
+    span, known = span_kept(then, table), {*map(name_key, [*then.unused, *table.names])}
+    numeric = with_role(list(table.fields), Role.VALUES) if "columns" in options else []
+    if not (filled := [it for it in numeric if it.place in span and name_key(it.name) not in known]):
         return options, table
     chosen = [*columns_headed(list(table.fields), table.names), *filled]
     options["columns"] = [it.name for it in sorted(chosen, key=lambda it: it.place)]
@@ -182,6 +206,10 @@ def _has_moved(then: Layout, now: Layout) -> bool:
     """Whether the values of a column with no heading of its own stand under another letter."""
     here = dict(now.unheaded)
     return any(here.get(place) != code and code in here.values() for place, code in then.unheaded)
+
+
+def _has_new_rows(then: Layout, now: Layout) -> bool:
+    return not (now.rows and np.isin(unpacked(now.rows, 1), unpacked(then.rows, 1)).all())
 
 
 def _are_renamed(old: Sequence[str], new: Sequence[str]) -> bool:

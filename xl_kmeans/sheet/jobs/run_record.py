@@ -30,8 +30,10 @@ class Layout(NamedTuple):
     labels: Sequence[str] = ()  # that of `by`
     unheaded: Sequence[tuple[int, int]] = ()  # the place and digest of each column with no heading of its own
     order: int = 0  # a digest of the rows' order, if a setting has a value for each
-    rows: int = 0  # how many were read
-    awaited: Sequence[str] = ()  # the headings of the empty columns within a span of `columns`
+    rows: str = ""  # packed: the code of each row's name, if `exclude` was given
+    # If `columns` had a span: how many columns it reached before and after the used ones.
+    margins: Sequence[int] = ()
+    unused: Sequence[str] = ()  # the names of the columns that it then left out
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
@@ -22,6 +22,9 @@ from xl_kmeans.sheet.jobs.followed_columns import (
     depends_on_layout,
     follow,
     layout_of,
+    span_given,
+    span_kept,
+    with_span,
 )
 from xl_kmeans.sheet.jobs.forms import FormColumn, form_columns, into_by_heading, without_forms
 from xl_kmeans.sheet.jobs.printing import short_address
@@ -85,7 +88,6 @@ class RunSettings:
                 name: raw for name, raw in self._defaults.items() if then.get(name) == now.get(name) != raw
             }
         self._range: dict[str, object] = {}
-        self._awaited: Sequence[str] = ()
         if earlier and within is None and (area := grid.own_results.get(mark_name(job, "range"))):
             self.within, self._range = area, {"range": short_address(area)}
         # The settings behind the model, from which a later refit starts.
@@ -131,7 +133,6 @@ class RunSettings:
             problem = KMeansError("the column that into filled has moved or was renamed; give into again")
             found = Followed(found.options, (*found.lost, "into"), found.problem or problem)
         self._defaults = found.options
-        self._awaited = then.awaited if "columns" in found.options else ()
         return found if found.problem else found._replace(problem=self._check_stated(then, read))
 
     def record(self, analysis: Analysis[Any]) -> RunRecord:
@@ -142,16 +143,18 @@ class RunSettings:
             options["into"] = into_by_heading(job, self._grid, options["into"], self.within)
         if "full_marks" in self._lent:  # this table may state others
             options.setdefault("full_marks", list(table.full_marks))
-        awaited = [*self._awaited, *layout_of(job, options, table).awaited] if "columns" in options else []
+        span = span_given(job, options, table)
+        if self._earlier and "columns" in self._defaults:
+            span = span_kept(layout_of_report(job, self._earlier), table)
         options = storable(self._lent | by_heading(job, options, table))
-        layout = layout_of(job, options, table)._replace(awaited=awaited)
+        layout = layout_of(job, options, table)
         return RunRecord(
             options,
             stated=storable(self.stated),
             is_frozen=self.model is not None,
             lent=[it for it in self._lent if it not in self.options and not shapes_the_fit(job, it)],
             # A value for each row was given for the rows of the model's own table.
-            layout=layout if self.model is None else layout._replace(order=-1, awaited=()),
+            layout=with_span(layout, span, table) if self.model is None else layout._replace(order=-1),
         )
 
     def digest(self, table: Table) -> int:

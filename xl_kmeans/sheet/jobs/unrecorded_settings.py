@@ -23,7 +23,7 @@ _FIRST_DEFAULTS = {
     "algorithm": "kmeans",
     "metric": "euclidean",
 }
-_FIRST_EMPTY_COLUMNS = re.compile(r"Columns left out as empty: (.+)\.")
+_FIRST_NOTE_ON_EMPTY_COLUMNS = "Columns left out as empty: "  # written only if `columns` was not given
 
 
 def settings_shown(job: str, rows: Rows) -> dict[str, object]:
@@ -32,7 +32,8 @@ def settings_shown(job: str, rows: Rows) -> dict[str, object]:
         if holds_model(rows, job):
             model = read_model(rows, job)
             found = {"missing": model.missing, "by": model.by}
-            found["columns"] = list(model.features.numeric) if model.named else None
+            has_empty = any(cell_text(it[0]).startswith(_FIRST_NOTE_ON_EMPTY_COLUMNS) for it in rows if it)
+            found["columns"] = list(model.features.numeric) if model.named and not has_empty else None
             found["categories"] = [name for name, _ in model.features.categories]
     found |= _first_curve_settings(rows) if job == "grade" else _first_cluster_settings(rows)
     return {
@@ -55,9 +56,7 @@ def layout_shown(job: str, rows: Rows) -> Layout:
         model = read_model(rows, job)
     except KMeansError:
         return Layout()
-    notes = (_FIRST_EMPTY_COLUMNS.fullmatch(cell_text(row[0])) for row in rows if row)
-    empty = [name for note in notes if note for name in note[1].split(", ")]
-    return Layout(model.features.sources, [model.by] if model.by else [], awaited=empty)
+    return Layout(model.features.sources, [model.by] if model.by else [])
 
 
 def stored_curve(rows: Rows) -> dict[str, list[object]]:

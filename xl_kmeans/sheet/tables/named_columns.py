@@ -95,10 +95,9 @@ def columns_by_place(grid: Grid, fields: Sequence[Field], wanted: str) -> list[i
     return [field.place for field in _by_letters(grid, list(fields), wanted)]
 
 
-def empty_in_span(grid: Grid, fields: Sequence[Field], wanted: str) -> list[Field]:
-    """The empty columns that a span of letters passes over, such as the weeks still to come."""
-    inside = [] if _by_heading(list(fields), wanted) else _in_span(grid, fields, wanted)
-    return [field for field in inside if field.role is Role.EMPTY]
+def span_of(grid: Grid, fields: Sequence[Field], wanted: str) -> range:
+    """The places that letters such as `B:G` cover, empty ones too."""
+    return range(0) if _by_heading(list(fields), wanted) else _places(grid, wanted)
 
 
 def references(grid: Grid, fields: list[Field], chosen: list[Field]) -> list[str]:
@@ -161,16 +160,16 @@ def _find(grid: Grid, fields: list[Field], wanted: str) -> list[Field]:
 
 
 def _by_letters(grid: Grid, fields: list[Field], wanted: str) -> list[Field]:
-    found = _in_span(grid, fields, wanted)
+    places = _places(grid, wanted)
+    found = [field for field in fields if field.place in places]
     return [field for field in found if field.numbers] or found
 
 
-def _in_span(grid: Grid, fields: Sequence[Field], wanted: str) -> list[Field]:
-    match = _LETTERS.fullmatch(wanted.strip())
-    if not match:
-        return []
+def _places(grid: Grid, letters: str) -> range:
+    if not (match := _LETTERS.fullmatch(letters.strip())):
+        return range(0)
     first, last = sorted(column_index(end) + origin(grid)[1] for end in (match[1], match[2] or match[1]))
-    return [field for field in fields if first <= field.place <= last]
+    return range(first, last + 1)
 
 
 def _by_short_name(fields: list[Field], wanted: str) -> list[Field]:
