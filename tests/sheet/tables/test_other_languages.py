@@ -10,6 +10,7 @@ from xl_kmeans.files.read.text_file import read_text, typed_grid
 _random = np.random.default_rng(8)
 SPEND = _random.lognormal(5 + np.arange(40) % 2, 0.2).round(2)
 VISITS = _random.poisson(5 + 20 * (np.arange(40) % 2))
+LONGER = np.rint([0.7 * A, 0.8 * B, 0.9 * C])  # out of 70, 80 and 90
 MEANS = ["Keskiarvo", *(round(float(it.mean()), 1) for it in (A, B, C))]
 
 
@@ -79,6 +80,14 @@ AT_ONCE = {
     "a percent sign in front": (spelled("%{:g}"), (A + B) / 2),
     "a fraction in words": (spelled("{:g} av 100"), (A + B) / 2),
     "Persian digits": (spelled("{:g}", "۰۱۲۳۴۵۶۷۸۹"), (A + B) / 2),
+    "a percentage beside each score": (
+        [
+            ["Nimi", "Aine", "%", "Koe", "%"],
+            *book(A=LONGER[0], B=(LONGER[0] / 0.7).round(1), C=LONGER[1], D=(LONGER[1] / 0.8).round(1))[1:],
+        ],
+        (LONGER[0] / 0.7 + LONGER[1] / 0.8) / 2,
+    ),
+    "a mean that leaves out a newcomer": ([*three(), ["Oppilasz", 50.0, 91.0, 63.0], MEANS], [*PLAIN, 68]),
     "bracketed weeks": (book(**{"Aine (week 2)": A, "Koe (week 5)": B}), (A + B) / 2),
 }
 ASKED = {
@@ -86,6 +95,16 @@ ASKED = {
     "students' ages": (three(Ikä=18 + (ROW * 5 % 11) ** 2 // 14), "exclude=Ikä", PLAIN),
     "attendance": (three(Läsnä=100 - ROW * 7 % 19), "exclude=Läsnä", PLAIN),
     "coefficients": (book(**{"Aine (paino 1)": A, "Koe (paino 4)": B}), "weights=1,4", (A + 4 * B) / 5),
+    "pass marks in capitals": (
+        [*with_full_names(three()), [], ["PASS MARK", 40.0, 40.0, 50.0]],
+        "exclude=PASS MARK",
+        PLAIN,
+    ),
+    "a mean that leaves out two newcomers": (
+        [*three(), ["Oppilasz", 50.0, 91.0, 63.0], ["Oppilasy", 58.0, 71.0, 84.0], MEANS],
+        "exclude=Keskiarvo",
+        [*PLAIN, 68, 71],
+    ),
     "a row under the mean": ([*three(), MEANS, ["Läpi", 17.0, 15.0, 16.0]], "exclude=Läpi", PLAIN),
 }
 
@@ -101,6 +120,23 @@ def test_a_gradebook_is_read_after_one_question(case):
     rows, options, expected = ASKED[case]
     assert options_asked(rows) == options
     assert averages(rows, options) == pytest.approx(expected, abs=0.006)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("is_reached", [False, True])
+def test_full_marks_in_tens_are_known_among_the_closing_figures(order, is_reached):
+    scores = LONGER.copy()
+    if is_reached:
+        scores[[0, 1, 2], [2, 5, 8]] = 70, 80, 90
+    foot = [["Enintään", 70.0, 80.0, 90.0], ["Keskiarvo", *scores.mean(axis=1).round(1).tolist()]]
+    rows = with_full_names(book(Aine=scores[0], Koe=scores[1], Tentti=scores[2]))
+    assert averages([*rows, *foot[::order]]) == pytest.approx(scores.sum(axis=0) / 2.4)
+
+
+@pytest.mark.parametrize(("heading", "codes"), [("Sales rep no", [11, 14, 17, 23]), ("Depot nr", [3, 4, 8])])
+def test_a_few_small_numbers_under_a_heading_for_a_number_are_asked_about(heading, codes):
+    column = np.random.default_rng(1).choice(codes, 40)
+    assert options_asked(clients(**{heading: column}), "cluster") == f"exclude={heading}"
 
 
 def test_a_total_that_drops_a_score_is_no_curve():

@@ -29,11 +29,16 @@ def find_code(data: CellKinds, fields: list[Field], numeric: list[Field]) -> Fie
         if (is_rating and not is_named) or not 1 <= lows[at] < highs[at] < 1e15:
             continue
         numbers = table[at][np.isfinite(table[at])]
-        if len(numbers) < 6 or not are_whole(numbers) or words.AMOUNT.search(field.words):
+        if len(numbers) < 6 or not are_whole(numbers):
             continue
+        is_numbered = bool(words.PERHAPS_NUMBER.search(field.words)) and 3 * len(set(numbers)) <= len(numbers)
+        if words.AMOUNT.search(field.words) and not is_numbered:
+            continue
+        is_named |= is_numbered
         if not data.text(field.index, int(np.nanargmax(table[at]))).strip("'+").removesuffix(".0").isdigit():
             continue  # a code has no unit, and no mark between thousands
-        odds = _odds_from_spread(numbers) - _ODDS_AGAINST + 8 * is_named + 2 * field.is_passed_over
+        odds = _odds_from_spread(numbers) - _ODDS_AGAINST + 8 * is_named
+        odds += 2 * (field.is_passed_over or is_numbered)
         odds += 0 if words.MEASURE.search(field.words) else _odds_from_lack_of_ties(numbers)
         odds += (at == 0) + (field.index == 0) / 2 + (at < 3 and field.index + 1 in labels)
         if odds > -1:
@@ -109,7 +114,7 @@ def _recur(levels: Ints, counts: Ints) -> bool:
     steps = (levels - levels[0]) // (1 if is_short_list else min(np.gcd.reduce(np.diff(levels)), 10))
     pairs, running = counts * (counts - 1) / 2, np.cumsum(counts)
     near = counts @ (running[steps.searchsorted(steps + 5, "right") - 1] - running) / 5
-    is_sparse = steps[-1] > 3 * len(levels) > 6 and len(levels) < 0.8 * running[-1]
+    is_sparse = steps[-1] >= 3 * len(levels) > 6 and len(levels) < 0.8 * running[-1]
     return bool(is_sparse and pairs.sum() - pairs.max() > 1.5 * near + 3 * near**0.5 + 1)
 
 

@@ -90,7 +90,8 @@ def is_an_extreme(stated: Floats, others: Floats, figures: Floats) -> bool:
     if not equals(stated[:, None], np.fmax).all():
         return bool(equals(stated[:, None], np.fmin).all())
     is_spare = equals(figures, np.fmax).sum() > equals(figures, np.fmin).sum()
-    return not (is_spare and np.isin(stated[np.isfinite(stated)], USUAL_MARKS).all())
+    marks = stated[np.isfinite(stated)]
+    return not (is_spare and (_are_tens(marks) or np.isin(marks, USUAL_MARKS).all()))
 
 
 def _as_weights(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
@@ -180,4 +181,10 @@ def _odds_of_full_marks(row: EdgeRow) -> float:
 
 def _are_round(marks: Floats) -> bool:
     is_sum = (2 * marks == marks.sum()) & (len(marks) > 2)
-    return bool(np.all((marks % 5 == 0) & ((marks <= 80) | ((marks >= 100) & (marks % 10 == 0)) | is_sum)))
+    is_usual = (marks % 5 == 0) & ((marks <= 80) | ((marks >= 100) & (marks % 10 == 0)) | is_sum)
+    return bool(is_usual.all()) or _are_tens(marks)
+
+
+def _are_tens(marks: Floats) -> bool:
+    """90 is a common top score, but seldom among nothing but other tens."""
+    return len(marks) > 2 and not np.any(marks % 10) and marks.max() < 100

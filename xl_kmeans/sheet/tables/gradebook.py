@@ -27,6 +27,7 @@ from xl_kmeans.sheet.tables.named_columns import spelt_here
 from xl_kmeans.sheet.tables.odd_totals import odd_totals
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.score_columns import find_scores
+from xl_kmeans.sheet.tables.stated_around import Notes
 from xl_kmeans.sheet.tables.stated_marks import stated_weights
 from xl_kmeans.sheet.tables.table import CourseTotal, Reading, Table
 from xl_kmeans.sheet.tables.total_columns import Total, explain_totals, mark_totals
@@ -42,6 +43,7 @@ class Gradebook:
         named: list[Field] | None,
         reading: Reading,
         doubts: Doubts,
+        lines_around: list[str],
     ) -> None:
         self._data, self._reading, self._doubts = data, reading, doubts
         self._sample = sample = _in_points(data.sample, fields)
@@ -66,7 +68,13 @@ class Gradebook:
         if self.total:
             refuse_counted_curve(sample, self.total, self.scores, fields)
         is_weighed = reading.weighted or reading.model or self._totals
+        notes = Notes(lines_around, sample, self.scores)
+        notes.read()
+        if not (reading.full_marks or reading.model or self._totals):
+            notes.doubt_marks(doubts)
         self._weights = None if is_weighed else stated_weights(sample, self.scores, doubts, named is None)
+        if not (is_weighed or self._weights or doubts.suggests("weights")):
+            notes.doubt_weights(doubts)
         self.scores = [field for field in self.scores if not field.is_excluded]
         self._set_aside = None if is_weighed or self._weights or named else self._total_set_aside(fields)
 

@@ -35,11 +35,13 @@ def outside_rows(
             if not (is_grading or is_under_gap):
                 continue
             likeness, is_strange = body.labels.likeness(row), _are_strange(stated, others)
-            if likeness in (Likeness.FULL_NAME, Likeness.SHARED_NAME) and not is_strange:
+            are_targets = _are_targets(stated, others, is_under_gap)
+            is_person = likeness in (Likeness.FULL_NAME, Likeness.SHARED_NAME)  # so is `PASS MARK`
+            if is_person and not (is_strange or (are_targets and is_under_gap)):
                 break
             is_pass = row - 1 == full_marks and _are_pass_marks(stated, cells.numbers[body.measured, row - 1])
             signs = (
-                is_strange or _are_targets(stated, others, is_under_gap),
+                is_strange or are_targets,
                 likeness is Likeness.UNLIKE,
                 body.labels.is_spelt_unlike(row),
                 (len(kinds) > 1) * (1 + (row < rows[_MOST_ABOVE])),  # no ID; a newcomer would be at the end

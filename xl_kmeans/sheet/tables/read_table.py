@@ -37,6 +37,7 @@ from xl_kmeans.sheet.tables.named_cells import excluded_rows, mark_excused
 from xl_kmeans.sheet.tables.named_columns import columns_headed, find_column, find_columns, spelt_here
 from xl_kmeans.sheet.tables.question import Doubts
 from xl_kmeans.sheet.tables.regions import Region, choose_region, find_regions, refuse_several
+from xl_kmeans.sheet.tables.stated_around import lines_around
 from xl_kmeans.sheet.tables.stated_marks import StatedRows, already_stated, read_stated, rows_above_header
 from xl_kmeans.sheet.tables.table import Labels, ModelColumns, Reading, Table, UnusedColumn
 
@@ -98,8 +99,11 @@ def read_table(
     named = _named_columns(grid, fields, candidates, reading)
     if named is None and not headed and not with_role(fields, Role.TEXT):
         named, reading = with_role(candidates, Role.VALUES), replace(reading, weighted=True)  # bare numbers
-    gradebook = Gradebook(data, candidates, named, reading, doubts) if reading.job == "grade" else None
-    if gradebook:
+    gradebook = None
+    if reading.job == "grade":
+        gradebook = Gradebook(
+            data, candidates, named, reading, doubts, lines_around(cells, region, regions, data)
+        )
         used = gradebook.scores
     else:
         asked = label_columns[: reading.category_count]

@@ -53,8 +53,7 @@ def find_scores(data: CellKinds, fields: list[Field], reading: Reading, doubts: 
     """
     _refuse_students_across(data, fields)
     _apply_headings(data, fields)
-    scores = with_role(fields, Role.VALUES)
-    sources = _mark_copies(data, [it for it in scores if not is_called_total(it) and not it.is_excluded])
+    sources = _mark_copies(data, [it for it in with_role(fields, Role.VALUES) if not it.is_excluded])
     _mark_differences(data, with_role(fields, Role.VALUES))
     _mark_bands(data, fields, doubts)
     mark_minor(data, with_role(fields, Role.VALUES), reading)
@@ -191,15 +190,25 @@ def _are_student_numbers(data: CellKinds, numbers: Floats, later: list[Field]) -
 def _mark_copies(data: CellKinds, scores: list[Field]) -> dict[Field, Field]:
     """Each copy, with its source. A copy as a percentage shows what its source is out of."""
     sources = {}
+    # Beside one of several scores, `%` may be that score's and no total.
+    has_several = sum(not is_called_total(it) for it in scores) > 1
+    scores = [
+        field
+        for before, field in zip([*scores[:1], *scores], scores, strict=False)
+        if not is_called_total(field)
+        or (has_several and words.AS_PERCENTAGE.search(field.heading) and not is_called_total(before))
+    ]
     for index, (original, ratio) in find_copies(data.numbers[[it.index for it in scores]], 2).items():
         copy, source = scores[index], scores[original]
+        if is_called_total(source):
+            continue
         numbers = numbers_of(data, copy)
         is_named = bool(words.AS_PERCENTAGE.search(copy.heading) or copy.implied_marks)
         are_both_set = ratio == 1 and (copy.weight or None not in (copy.full_marks, source.full_marks))
         if is_named or (len(np.unique(numbers)) >= FEWEST_VALUES and not are_both_set):
             copy.role, sources[copy], source.weight = Role.COPY, source, source.weight or copy.weight
             # An odd ratio such as 100/38 shows it too.
-            is_odd = abs(100 / ratio - round(100 / ratio)) < 0.01 < abs(ratio * 4 - round(ratio * 4))
+            is_odd = abs(100 / ratio - round(100 / ratio)) < 0.01 < abs(ratio * 2 - round(ratio * 2))
             is_share = numbers.max() <= 1 < numbers_of(data, source).max() / MAX_SCORE_RATIO
             if is_named or is_share or (is_odd and 60 < numbers.max() <= 100):
                 source.implied_marks = round((100 if numbers.max() > MAX_SCORE_RATIO else 1) / ratio * 2) / 2

@@ -108,7 +108,7 @@ def stated_weights(
     if not (stated := np.nansum(weights)):
         return None
     if scores[0].is_weight_unsure:
-        doubt = tr("the numbers under the class look like weights (if they are not, give equal weights)")
+        doubt = tr("the numbers around the class look like weights (if they are not, give equal weights)")
         doubts.suggest(doubt, "weights", np.nan_to_num(weights, nan=1).tolist())
         return tuple(np.nan_to_num(weights, nan=1).tolist())
     if lacking:

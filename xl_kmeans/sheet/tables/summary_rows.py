@@ -6,6 +6,7 @@ Arrays are (columns, rows). Each `are_` test gives one answer for each candidate
 import numpy as np
 
 from xl_kmeans.core.base.arrays import Bools, Floats, Ints
+from xl_kmeans.sheet.tables.derived_columns import moments
 
 _AGREEING = 0.75  # the share of a row's numbers that must fit; a total row may also hold an average
 _FEWEST_TERMS = 4  # over all columns; fewer add up by chance
@@ -95,7 +96,19 @@ def trailing_statistics(numbers: Floats, is_top: bool) -> tuple[int, float]:
             chance = _chance_of_statistics(numbers[:, start:], numbers[:, :start], is_top)
             if chance is not None and chance < best[1] / 20 ** bool(best[0]):
                 best = count - start, chance
-    return best
+    return best if best[0] or is_top else _partial_mean(sample[:, -1:], sample[:, -_LONG:-1]) or best
+
+
+def _partial_mean(stated: Floats, above: Floats) -> tuple[int, float] | None:
+    """A mean that leaves out a row, such as the full marks or a newcomer, still has a mean's decimals."""
+    is_finer = (stated % 0.5 > 0) & ~np.any(above % 0.5 > 0, axis=1, keepdims=True)
+    if not is_finer.any() or np.isfinite(stated).sum() < 2:
+        return None
+    if _agree_when_rounded(stated, moments(above[:, :-1])[0][:, None], share=1.0):
+        return 1, 0.0
+    means, spreads = moments(above)
+    is_near = is_finer.sum() > 1 and not np.any(np.abs(stated[:, 0] - means) > 0.35 * spreads)
+    return (1, _MAX_CHANCE / 10) if is_near else None
 
 
 def closing_figures(numbers: Floats) -> list[int]:
