@@ -88,6 +88,15 @@ AT_ONCE = {
         (LONGER[0] / 0.7 + LONGER[1] / 0.8) / 2,
     ),
     "a mean that leaves out a newcomer": ([*three(), ["Oppilasz", 50.0, 91.0, 63.0], MEANS], [*PLAIN, 68]),
+    "extremes that the average leaves out": (
+        [
+            *with_full_names(three()),
+            ["Paras Tulos", *(float(it.max()) for it in (A, B, C))],
+            ["Alin", *(float(it.min()) for it in (A, B, C))],
+            ["Average", *MEANS[1:]],
+        ],
+        PLAIN,
+    ),
     "bracketed weeks": (book(**{"Aine (week 2)": A, "Koe (week 5)": B}), (A + B) / 2),
 }
 ASKED = {
@@ -131,6 +140,17 @@ def test_full_marks_in_tens_are_known_among_the_closing_figures(order, is_reache
     foot = [["Enintään", 70.0, 80.0, 90.0], ["Keskiarvo", *scores.mean(axis=1).round(1).tolist()]]
     rows = with_full_names(book(Aine=scores[0], Koe=scores[1], Tentti=scores[2]))
     assert averages([*rows, *foot[::order]]) == pytest.approx(scores.sum(axis=0) / 2.4)
+
+
+@pytest.mark.parametrize("foot", ["Ylin Average", "Ylin Alin Average", "Average Ylin Alin"])
+def test_extremes_beside_a_rounded_average_are_never_graded(foot):
+    figures = {"Ylin": np.max, "Alin": np.min, "Average": np.mean}
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        scores = np.rint(random.normal(72, 11, COUNT) + random.normal(0, 8, (2, COUNT))).clip(20, 99)
+        rows = with_full_names(book(Aine=scores[0], Koe=scores[1]))
+        rows += [[label, *figures[label](scores, axis=1).round().tolist()] for label in foot.split()]
+        assert averages(rows) == pytest.approx(scores.mean(axis=0))
 
 
 @pytest.mark.parametrize(("heading", "codes"), [("Sales rep no", [11, 14, 17, 23]), ("Depot nr", [3, 4, 8])])

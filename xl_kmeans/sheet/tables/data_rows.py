@@ -10,6 +10,7 @@ from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.edge_rows import About
 from xl_kmeans.sheet.tables.entries import NUMBER, TEXT
 from xl_kmeans.sheet.tables.figure_rows import (
+    extremes_beside_figures,
     find_closing_figures,
     find_opening_figures,
     find_summaries,
@@ -75,6 +76,7 @@ def classify_rows(
     if summaries.any() and not is_plain:  # these may have hidden others
         closing, unsure = statistics_at_the_ends(body, ~(repeats | remarks | summaries))
         summaries |= closing
+        unsure |= extremes_beside_figures(body, ~(repeats | remarks | summaries), summaries)
     full_marks, weights = stated.get(About.FULL_MARKS), stated.get(About.WEIGHTS)
     is_grading = reading.job == "grade" and bool(region.header)
     for row in np.flatnonzero(unsure & ~(summaries | excluded)).tolist():

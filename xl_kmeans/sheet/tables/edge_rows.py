@@ -98,7 +98,8 @@ def _as_weights(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
     stated, sums = row.numbers, np.nansum(row.others, axis=0)
     are_even = np.allclose(steps := stated / stated.sum() * 40, steps.round()) and stated.min() > 0
     is_whole = add_up_to_a_whole(stated) and (row.is_first or are_even)
-    if wanted and About.WEIGHTS not in wanted:
+    are_lowest = not row.is_first and np.all(stated == np.fmin.reduce(row.others, axis=1))
+    if are_lowest or (wanted and About.WEIGHTS not in wanted):
         return None
     if is_whole and (row.is_apart or (wanted and stated.max() <= 1 and tops.min() > MAX_SCORE_RATIO)):
         return About.WEIGHTS, False

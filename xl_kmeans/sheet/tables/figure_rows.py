@@ -8,6 +8,7 @@ from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.derived_columns import moments
 from xl_kmeans.sheet.tables.edge_rows import About
 from xl_kmeans.sheet.tables.entries import NUMBER, SUMMARY_HINT, TEXT
+from xl_kmeans.sheet.tables.full_marks import USUAL_MARKS
 from xl_kmeans.sheet.tables.remark_rows import MOST_STRAY_ROWS
 from xl_kmeans.sheet.tables.summary_rows import (
     UNSURE,
@@ -19,6 +20,7 @@ from xl_kmeans.sheet.tables.summary_rows import (
     are_other_statistics,
     are_sums,
     closing_figures,
+    may_count_the_row_above,
     trailing_statistics,
 )
 from xl_kmeans.sheet.tables.table_body import TableBody
@@ -28,6 +30,7 @@ _MOST_FIGURES = 8  # rows of them under one table
 _LONGEST_OPENING = 500  # rows under the first subtotal
 _LEAST_LONE_SUM = 1_000  # a smaller one may fit a single column by chance
 _FEWEST_FOR_CHANCE = 5  # with fewer rows than this, one may be the sum of the rest by chance
+_LEAST_SPAN = 15  # of a column in which a tie is unlikely
 _SUMMARY_LABELS = (words.SUMMARY_ROW, words.FULL_MARKS_ROW, words.WEIGHTS_ROW, words.NAME_OR_SUMMARY_ROW)
 
 
@@ -192,8 +195,9 @@ def statistics_at_the_ends(body: TableBody, undecided: Bools) -> tuple[Bools, Bo
         numbers = cells.part(body.measured | is_unnumbered, undecided).numbers
         count, chance = trailing_statistics(numbers[:, ::way], is_top=way < 0)
         block = rows[::way][len(rows) - count :]
-        if (is_labelled := (cells.traits[:, block] & SUMMARY_HINT).any(axis=0)).any():
-            block = block[is_labelled.argmax() :]  # the rows before `Average` get a test of their own
+        before = int((cells.traits[:, block] & SUMMARY_HINT).any(axis=0).argmax()) if count else 0
+        if before and may_count_the_row_above(numbers[:, ::way], count - before):
+            block = block[before:]  # the rows before `Average` get a test of their own
         kinds = cells.kinds[:, block]
         if not count or np.any(kinds[body.identifying].astype(bool).sum(axis=0) > 1):
             continue
@@ -203,3 +207,22 @@ def statistics_at_the_ends(body: TableBody, undecided: Bools) -> tuple[Bools, Bo
         elif (lacks_something or body.labelling.sum() == 1) and (kinds == TEXT).any(axis=0).all():
             unsure[block] = True
     return sure, unsure
+
+
+def extremes_beside_figures(body: TableBody, undecided: Bools, figures: Bools) -> Bools:
+    """The last rows, if figures close the table and they just repeat the highest or lowest of the rest."""
+    rows, found = np.flatnonzero(undecided), np.zeros(len(undecided), dtype=bool)
+    if len(rows) < _FEWEST_FOR_CHANCE + 2 or not figures[rows[-3] :].any():
+        return found
+    numbers = body.cells.part(body.measured, undecided).numbers
+    for count in (1, 2):
+        stated, above = numbers[:, -count:], numbers[:, :-count]
+        lows, highs = (it.reduce(above, axis=1, keepdims=True) for it in (np.fmin, np.fmax))
+        are_extremes = (stated == lows).all(axis=0) | (stated == highs).all(axis=0)
+        # Students do tie on a short scale, and at 0 or full marks.
+        are_telling = ((highs - lows >= _LEAST_SPAN).sum() > 1) & ~np.isin(stated, [0, *USUAL_MARKS]).all(
+            axis=0
+        )
+        are_anonymous = np.count_nonzero(body.cells.kinds[:, rows[-count:]][~body.measured], axis=0) < 2
+        found[rows[-count:]] |= np.all(are_extremes & are_anonymous) and are_telling.any()
+    return found

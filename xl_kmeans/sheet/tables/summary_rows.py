@@ -99,6 +99,12 @@ def trailing_statistics(numbers: Floats, is_top: bool) -> tuple[int, float]:
     return best if best[0] or is_top else _partial_mean(sample[:, -1:], sample[:, -_LONG:-1]) or best
 
 
+def may_count_the_row_above(numbers: Floats, figures: int) -> bool:
+    """Whether the last `figures` rows fit all above them, or all but a first row that may be full marks."""
+    stated, above = numbers[:, -figures:], numbers[:, :-figures]
+    return any(_chance_of_statistics(stated, rows, False) is not None for rows in (above, above[:, 1:]))
+
+
 def _partial_mean(stated: Floats, above: Floats) -> tuple[int, float] | None:
     """A mean that leaves out a row, such as the full marks or a newcomer, still has a mean's decimals."""
     is_finer = (stated % 0.5 > 0) & ~np.any(above % 0.5 > 0, axis=1, keepdims=True)
