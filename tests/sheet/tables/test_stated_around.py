@@ -74,6 +74,11 @@ def test_numbers_that_may_be_about_the_scores_are_asked_about(rows, options):
     assert options_asked(rows) == options
 
 
+def test_a_note_counts_though_totals_stand_under_it():
+    rows = [*noted(OUT_OF_80, "All out of 80"), ["Total", *SHORTER.sum(axis=1).tolist()]]
+    assert averages(rows)[: len(A)] == pytest.approx(SHORTER.mean(axis=0) / 0.8)
+
+
 def test_options_go_before_a_note():
     rows = noted(OUT_OF_80, "All out of 80. Aine 25%, Koe 15%, Tentti 60%")
     assert averages(rows, "weights=1,1,1; full_marks=100") == pytest.approx(SHORTER.mean(axis=0))

@@ -11,6 +11,7 @@ from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.cell_names import shortened
 from xl_kmeans.sheet.tables.edge_rows import add_up_to_a_whole
+from xl_kmeans.sheet.tables.entries import NUMBER
 from xl_kmeans.sheet.tables.fields import Field
 from xl_kmeans.sheet.tables.full_marks import USUAL_MARKS, top_scores
 from xl_kmeans.sheet.tables.question import Doubts
@@ -30,7 +31,9 @@ def lines_around(cells: CellKinds, region: Region, regions: Sequence[Region], da
         cells = region.cells
     count, inside = len(cells.rows), np.isin(cells.columns, region.body.trimmed().columns)
     ends = sorted({*range(count)[:_ROWS_AT_EACH_END], *range(count)[-_ROWS_AT_EACH_END:]})
-    is_taken = np.isin(cells.rows[ends], np.append(region.cells.rows[region.header], data.rows))
+    # Under the last score, a note may have been taken for a student who has none.
+    last = len(data.rows) - (data.kinds[:, -_ROWS_AT_EACH_END:] == NUMBER).any(axis=0)[::-1].argmax()
+    is_taken = np.isin(cells.rows[ends], np.append(region.cells.rows[region.header], data.rows[:last]))
     shown = cells.kinds[:, ends].astype(bool) & ~np.outer(inside, is_taken)
     lines = (
         " ".join(cells.text(column, ends[at]) for column in np.flatnonzero(shown[:, at])[:_MOST_SCORES])
