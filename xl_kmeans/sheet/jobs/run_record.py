@@ -33,7 +33,7 @@ class Layout(NamedTuple):
     rows: str = ""  # packed: the code of each row's name, if `exclude` was given
     # If `columns` had a span: how many columns it reached before and after the used ones.
     margins: Sequence[int] = ()
-    unused: Sequence[str] = ()  # the names of the columns that it then left out
+    unused: Sequence[str] = ()  # the names of the numeric columns that the run did not use
 
 
 @dataclass(frozen=True)

@@ -243,7 +243,7 @@ def find_copies(numbers: Floats, fewest: int, shifted: bool = False) -> dict[int
         error, values = np.abs(filled[copy] - ratio * filled[source]).max(), len(np.unique(filled[copy]))
         step = rounding_step(np.nan_to_num(numbers[copy]))
         is_exact = error <= 1e-9 * np.abs(filled[copy]).max() or error <= 0.7 * step <= 0.07
-        # The fitted ratio errs too. Where the step is tiny, more room lets in no column by chance.
+        # The fitted ratio is inexact too, so allow a whole step where that is tiny beside the spread.
         room = step if step < filled[copy].std() / 100 else 0.7 * step
         is_rounded = error <= room < filled[copy].std() / 10 and values >= _FEWEST_WHEN_ROUNDED
         if values >= fewest and (is_rounded or (is_exact and error < filled[copy].std() / 30)):

@@ -29,6 +29,12 @@ def add_up_to_a_whole(numbers: Floats) -> bool:
     return len(numbers) > 1 and numbers.min() >= 0 and bool(np.isclose([sums], [[1], [100]], 0.006).any())
 
 
+def are_round_shares(weights: Floats) -> bool:
+    """Whether each is a multiple of 2.5% of their sum."""
+    steps = weights / weights.sum() * 40
+    return bool(np.allclose(steps, steps.round()))
+
+
 class EdgeRow(NamedTuple):
     numbers: Floats
     others: Floats  # (columns, rows)
@@ -96,7 +102,7 @@ def is_an_extreme(stated: Floats, others: Floats, figures: Floats) -> bool:
 
 def _as_weights(row: EdgeRow, tops: Floats, wanted: set[About]) -> Finding:
     stated, sums = row.numbers, np.nansum(row.others, axis=0)
-    are_even = np.allclose(steps := stated / stated.sum() * 40, steps.round()) and stated.min() > 0
+    are_even = are_round_shares(stated) and stated.min() > 0
     is_whole = add_up_to_a_whole(stated) and (row.is_first or are_even)
     are_lowest = not row.is_first and np.all(stated == np.fmin.reduce(row.others, axis=1))
     if are_lowest or (wanted and About.WEIGHTS not in wanted):
@@ -145,7 +151,7 @@ def _as_full_marks(row: EdgeRow, wanted: set[About]) -> Finding:
 def _odds_of_full_marks(row: EdgeRow) -> float:
     """The odds that a row which nobody exceeds gives the full marks, and is not the best student's."""
     if np.any((row.numbers > 1) & (row.numbers % 0.5 > 0)):
-        return 0.0  # a total of 98.8 is a student's
+        return 0.0  # full marks have no decimals such as those of 98.8
     # A constant, a total, a copy or a flag adds no evidence. R's diagonal is how much of each column
     # the earlier ones do not explain.
     centred = np.nan_to_num(row.others, posinf=0, neginf=0)
@@ -187,5 +193,5 @@ def _are_round(marks: Floats) -> bool:
 
 
 def _are_tens(marks: Floats) -> bool:
-    """90 is a common top score, but seldom among nothing but other tens."""
+    """A top score of 90 is common, but three top scores are seldom all multiples of ten."""
     return len(marks) > 2 and not np.any(marks % 10) and marks.max() < 100

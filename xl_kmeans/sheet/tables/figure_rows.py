@@ -30,7 +30,7 @@ _MOST_FIGURES = 8  # rows of them under one table
 _LONGEST_OPENING = 500  # rows under the first subtotal
 _LEAST_LONE_SUM = 1_000  # a smaller one may fit a single column by chance
 _FEWEST_FOR_CHANCE = 5  # with fewer rows than this, one may be the sum of the rest by chance
-_LEAST_SPAN = 15  # of a column in which a tie is unlikely
+_LEAST_SPAN = 15  # between a column's lowest and highest; in a shorter one, students often tie
 _SUMMARY_LABELS = (words.SUMMARY_ROW, words.FULL_MARKS_ROW, words.WEIGHTS_ROW, words.NAME_OR_SUMMARY_ROW)
 
 
@@ -220,9 +220,8 @@ def extremes_beside_figures(body: TableBody, undecided: Bools, figures: Bools) -
         lows, highs = (it.reduce(above, axis=1, keepdims=True) for it in (np.fmin, np.fmax))
         are_extremes = (stated == lows).all(axis=0) | (stated == highs).all(axis=0)
         # Students do tie on a short scale, and at 0 or full marks.
-        are_telling = ((highs - lows >= _LEAST_SPAN).sum() > 1) & ~np.isin(stated, [0, *USUAL_MARKS]).all(
-            axis=0
-        )
+        is_long_scale = np.count_nonzero(highs - lows >= _LEAST_SPAN) > 1
+        is_telling = is_long_scale and not np.isin(stated, [0, *USUAL_MARKS]).all()
         are_anonymous = np.count_nonzero(body.cells.kinds[:, rows[-count:]][~body.measured], axis=0) < 2
-        found[rows[-count:]] |= np.all(are_extremes & are_anonymous) and are_telling.any()
+        found[rows[-count:]] |= np.all(are_extremes & are_anonymous) and is_telling
     return found

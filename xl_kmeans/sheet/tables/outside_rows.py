@@ -5,6 +5,7 @@ import numpy as np
 from xl_kmeans.core.base.arrays import Bools, Floats
 from xl_kmeans.sheet.tables.entries import TEXT
 from xl_kmeans.sheet.tables.row_labels import Likeness
+from xl_kmeans.sheet.tables.summary_rows import finer_than_halves
 from xl_kmeans.sheet.tables.table_body import TableBody
 
 _MOST_ABOVE, _MOST_BELOW = 2, 8
@@ -36,7 +37,8 @@ def outside_rows(
                 continue
             likeness, is_strange = body.labels.likeness(row), _are_strange(stated, others)
             are_targets = _are_targets(stated, others, is_under_gap)
-            is_person = likeness in (Likeness.FULL_NAME, Likeness.SHARED_NAME)  # so is `PASS MARK`
+            # A label such as `PASS MARK` is written like a full name, so the numbers can overrule it.
+            is_person = likeness in (Likeness.FULL_NAME, Likeness.SHARED_NAME)
             if is_person and not (is_strange or (are_targets and is_under_gap)):
                 break
             is_pass = row - 1 == full_marks and _are_pass_marks(stated, cells.numbers[body.measured, row - 1])
@@ -56,7 +58,7 @@ def outside_rows(
 def _are_strange(stated: Floats, others: Floats) -> bool:
     """Far outside the others' range, or with decimals that they lack."""
     lowest, highest = np.fmin.reduce(others, axis=1), np.fmax.reduce(others, axis=1)
-    are_finer = (stated % 0.5 > 0) & ~np.any(others % 0.5 > 0, axis=1)
+    are_finer = finer_than_halves(stated[:, None], others)
     return bool(are_finer.sum() > 1 or not np.any((lowest / 2 <= stated) & (stated <= 1.5 * highest)))
 
 

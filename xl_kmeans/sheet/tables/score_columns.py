@@ -187,17 +187,20 @@ def _are_student_numbers(data: CellKinds, numbers: Floats, later: list[Field]) -
     return bool(numbers.min() >= max(_FIRST_STUDENT_NUMBER, 4 * top) and are_keys(numbers))
 
 
-def _mark_copies(data: CellKinds, scores: list[Field]) -> dict[Field, Field]:
-    """Each copy, with its source. A copy as a percentage shows what its source is out of."""
-    sources = {}
-    # Beside one of several scores, `%` may be that score's and no total.
-    has_several = sum(not is_called_total(it) for it in scores) > 1
-    scores = [
+def _without_totals(columns: list[Field]) -> list[Field]:
+    """A column headed `%` stays if it follows one of several scores: it may be that score's percentage."""
+    has_several = sum(not is_called_total(it) for it in columns) > 1
+    return [
         field
-        for before, field in zip([*scores[:1], *scores], scores, strict=False)
+        for before, field in zip([*columns[:1], *columns], columns, strict=False)
         if not is_called_total(field)
         or (has_several and words.AS_PERCENTAGE.search(field.heading) and not is_called_total(before))
     ]
+
+
+def _mark_copies(data: CellKinds, columns: list[Field]) -> dict[Field, Field]:
+    """Each copy, with its source. A copy as a percentage shows what its source is out of."""
+    sources, scores = {}, _without_totals(columns)
     for index, (original, ratio) in find_copies(data.numbers[[it.index for it in scores]], 2).items():
         copy, source = scores[index], scores[original]
         if is_called_total(source):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from xl_kmeans.core.base.messages import listed, tr
 from xl_kmeans.sheet.tables import words
 from xl_kmeans.sheet.tables.cell_kinds import CellKinds
 from xl_kmeans.sheet.tables.cell_names import shortened
-from xl_kmeans.sheet.tables.edge_rows import add_up_to_a_whole
+from xl_kmeans.sheet.tables.edge_rows import add_up_to_a_whole, are_round_shares
 from xl_kmeans.sheet.tables.entries import NUMBER
 from xl_kmeans.sheet.tables.fields import Field
 from xl_kmeans.sheet.tables.full_marks import USUAL_MARKS, top_scores
@@ -43,7 +44,7 @@ def lines_around(cells: CellKinds, region: Region, regions: Sequence[Region], da
 
 
 class Notes:
-    """What the lines around a gradebook say about its scores. A row or a heading goes before them."""
+    """What the lines around a gradebook say about its scores. A row or a heading overrules them."""
 
     def __init__(self, lines: Sequence[str], data: CellKinds, scores: list[Field]) -> None:
         self._lines = [line for line in lines if _AMOUNT.search(line)] if len(scores) <= _MOST_SCORES else []
@@ -53,23 +54,21 @@ class Notes:
         """Fill in the full marks and weights that are tied to headings, or are called full marks."""
         if not self._lines or not self._scores:
             return
-        tops = top_scores(self._data.numbers[[field.index for field in self._scores]])
         # `Quizzes 30%` is about `Quiz 1` and `Quiz 2`.
         stems = [field.words.rstrip("0123456789 ") for field in self._scores]
         for names in ([field.words for field in self._scores], stems):
             for amounts, are_percentages in self._lists(names):
-                self._apply(names, amounts, are_percentages, tops)
-            self._read_stated_marks(names, tops, for_all=names is stems)
+                self._apply(names, amounts, are_percentages)
+            self._read_stated_marks(names, for_all=names is stems)
 
     def doubt_marks(self, doubts: Doubts) -> None:
         """One round number that the scores come up to may be their full marks, in any language."""
-        if not (self._lines and self._scores) or any(
-            it.full_marks or it.implied_marks for it in self._scores
-        ):
+        is_known = any(it.full_marks or it.implied_marks for it in self._scores)
+        if is_known or not (self._lines and self._scores):
             return
         found = [(_value(it), line) for line in self._lines for it in _AMOUNT.finditer(line) if not it[2]]
         found = [it for it in found if 20 <= it[0] <= 100]
-        tops = top_scores(self._data.numbers[[field.index for field in self._scores]])
+        tops = self._tops
         for marks, line in found if len(found) <= 2 else ():
             if marks % 5 == 0 and marks <= 90 and _come_up_to(tops, marks) and tops.max() >= 0.8 * marks:
                 doubt = tr(
@@ -94,6 +93,10 @@ class Notes:
         is_one_each = len(shares) == len(self._scores)
         doubts.suggest(doubt, "weights", shares.tolist() if is_one_each else [1] * len(self._scores))
 
+    @cached_property
+    def _tops(self) -> Floats:
+        return top_scores(self._data.numbers[[field.index for field in self._scores]])
+
     def _pieces(self, names: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
         """For each line, the names in it, and the texts before, between and after them."""
         known = sorted(set(filter(None, names)), key=len, reverse=True)
@@ -116,20 +119,20 @@ class Notes:
             if found.keys() == set(names) and len(found) > 1:
                 yield np.array([_value(found[name]) for name in names]), any(it[2] for it in found.values())
 
-    def _apply(self, names: Sequence[str], amounts: Floats, are_percentages: bool, tops: Floats) -> None:
-        counts = np.array([names.count(name) for name in names])
+    def _apply(self, names: Sequence[str], amounts: Floats, are_percentages: bool) -> None:
+        tops, counts = self._tops, np.array([names.count(name) for name in names])
         shares = np.array(list(dict(zip(names, amounts, strict=True)).values()))
-        # A list of the highest scores is no list of full marks.
+        # A list that only repeats the highest scores does not give the full marks.
         is_beyond = np.any(tops < amounts) or np.isin(amounts, USUAL_MARKS).all()
         if not are_percentages and is_beyond and not np.any(amounts % 1) and _come_up_to(tops, amounts):
             for field, marks in zip(self._scores, amounts.tolist(), strict=True):
                 field.full_marks = marks if field.full_marks is None else field.full_marks
         elif add_up_to_a_whole(shares) and not any(field.weight for field in self._scores):
-            is_round = np.allclose(steps := shares / shares.sum() * 40, steps.round())
+            is_round = are_round_shares(shares)
             for field, weight in zip(self._scores, (amounts / counts).tolist(), strict=True):
                 field.weight, field.is_weight_unsure = weight, not is_round
 
-    def _read_stated_marks(self, names: Sequence[str], tops: Floats, for_all: bool) -> None:
+    def _read_stated_marks(self, names: Sequence[str], for_all: bool) -> None:
         """`Out of 80` is about the scores named before it; in a line that names none, about all the rest."""
         for mentioned, texts in sorted(self._pieces(names), key=lambda line: not line[0]):
             about = {} if mentioned or not for_all else dict.fromkeys(names, texts[0])
@@ -142,7 +145,7 @@ class Notes:
                     for at, it in enumerate(self._scores)
                     if about.get(names[at]) == text and it.full_marks is None
                 ]
-                for marks in [it for it in stated if meant and _come_up_to(tops[meant], it)][:1]:
+                for marks in [it for it in stated if meant and _come_up_to(self._tops[meant], it)][:1]:
                     for at in meant:
                         self._scores[at].full_marks = marks
 

@@ -54,7 +54,8 @@ def rows_about_columns(
             is_candidate = not _is_a_statistic(body, row, label, is_first, others, figures)
         else:
             is_candidate = bool(is_placed) and not _is_identified(body, row, filled)
-            is_candidate &= not np.any(cells.traits[has_fractions, row] & FRACTION)  # 8/20
+            # A row typed like the other students' scores, as in `8/20`, is a student's.
+            is_candidate &= not np.any(cells.traits[has_fractions, row] & FRACTION)
             if row in foot[:-1]:
                 is_candidate &= not is_an_extreme(numbers[:, row], others, numbers[:, foot])
         is_apart = _is_apart(body, row, filled, is_last and len(rows) > 2, bool(wanted))

@@ -96,7 +96,9 @@ def trailing_statistics(numbers: Floats, is_top: bool) -> tuple[int, float]:
             chance = _chance_of_statistics(numbers[:, start:], numbers[:, :start], is_top)
             if chance is not None and chance < best[1] / 20 ** bool(best[0]):
                 best = count - start, chance
-    return best if best[0] or is_top else _partial_mean(sample[:, -1:], sample[:, -_LONG:-1]) or best
+    if best[0] or is_top:
+        return best
+    return _partial_mean(sample[:, -1:], sample[:, -_LONG:-1]) or best
 
 
 def may_count_the_row_above(numbers: Floats, figures: int) -> bool:
@@ -106,8 +108,8 @@ def may_count_the_row_above(numbers: Floats, figures: int) -> bool:
 
 
 def _partial_mean(stated: Floats, above: Floats) -> tuple[int, float] | None:
-    """A mean that leaves out a row, such as the full marks or a newcomer, still has a mean's decimals."""
-    is_finer = (stated % 0.5 > 0) & ~np.any(above % 0.5 > 0, axis=1, keepdims=True)
+    """As `trailing_statistics`, for a last row that is the mean of most rows, as before a newcomer joined."""
+    is_finer = finer_than_halves(stated, above)
     if not is_finer.any() or np.isfinite(stated).sum() < 2:
         return None
     if _agree_when_rounded(stated, moments(above[:, :-1])[0][:, None], share=1.0):
@@ -154,8 +156,12 @@ def are_finer(stated: Floats, above: Floats) -> Bools:
     """Whether each row has decimals that no row above it has, as a mean does."""
     above = above[:, :_LONG]
     has_more = _decimals(stated) > _decimals(above).max(axis=1, keepdims=True)
-    is_no_half = (stated % 0.5 > 0) & ~np.any(above % 0.5 > 0, axis=1, keepdims=True)
-    return np.asarray((has_more | is_no_half).any(axis=0))
+    return np.asarray((has_more | finer_than_halves(stated, above)).any(axis=0))
+
+
+def finer_than_halves(stated: Floats, others: Floats) -> Bools:
+    """Which stated numbers are neither whole nor halves, in columns where all the others are."""
+    return np.asarray((stated % 0.5 > 0) & ~np.any(others % 0.5 > 0, axis=1, keepdims=True))
 
 
 def _sums_and_counts(numbers: Floats) -> tuple[Floats, Ints]:
